@@ -63,7 +63,7 @@ final class EntryPoint {
 
   private static void assemble(Value value, List<Value> tensors, List<Op> ops) {
     if (value.type() instanceof Type.Tuple tuple) {
-      List<Value> parts = tuple.elements().stream().map(Value::new).toList();
+      List<Value> parts = Value.ofTypes(tuple.elements());
       parts.forEach(part -> assemble(part, tensors, ops));
       ops.add(new Op("tuple", parts, List.of(value), Map.of(), List.of()));
     } else {

@@ -12,7 +12,7 @@ public final class Limits {
   public static final int RANK = 64;
 
   /** The size of one tensor: 1 TiB. */
-  public static final long TENSOR_BYTES = 1L << 40;
+  private static final long TENSOR_BYTES = 1L << 40;
 
   /** The length of an input's or output's name, and of a symbolic size. */
   private static final int NAME_LENGTH = 1000;
@@ -45,16 +45,23 @@ public final class Limits {
       throw new ModelException(
           "A tensor has %d axes; the limit is %d".formatted(type.rank(), RANK));
     }
-    double bytes = type.element().bytes();
     for (long size : type.shape().sizes()) {
       if (size < 0 && size != Shape.DYNAMIC) {
         throw new ModelException("The tensor type %s has a negative size".formatted(type));
       }
-      bytes *= (double) Math.max(size, 1);
     }
-    if (bytes > TENSOR_BYTES) {
+    if (isTooLarge(type)) {
       throw new ModelException("The tensor type %s is over the limit of 1 TiB".formatted(type));
     }
     return type;
+  }
+
+  /** Whether the type is over 1 TiB. Empty and dynamic axes count as 1. */
+  public static boolean isTooLarge(TensorType type) {
+    double bytes = type.element().bytes();
+    for (long size : type.shape().sizes()) {
+      bytes *= (double) Math.max(size, 1);
+    }
+    return bytes > TENSOR_BYTES;
   }
 }

@@ -8,7 +8,7 @@ import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.Program;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.Shape;
-import io.sparkxla.stablehlo.rewrite.Rewrites;
+import io.sparkxla.stablehlo.rewrite.Refusals;
 import io.sparkxla.stablehlo.specialize.Specializer;
 import io.sparkxla.stablehlo.text.TextParser;
 import io.sparkxla.stablehlo.weights.Safetensors;
@@ -19,7 +19,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -38,7 +37,7 @@ public final class Model {
       Program program, CallingConvention convention, Map<Integer, Safetensors.Tensor> stored) {
     this.program = program;
     this.convention = convention;
-    Map<String, Long> symbols = symbolsFixedBy(stored, convention.parameters());
+    Map<String, Long> symbols = WeightMatching.symbolsFixedBy(stored, convention.parameters());
     List<TensorSpec> inputs = new ArrayList<>();
     List<Argument> sources = new ArrayList<>();
     for (Parameter parameter : convention.parameters()) {
@@ -112,55 +111,12 @@ public final class Model {
         Limits.checkDevices(devices.value());
       }
     }
-    return Rewrites.prepare(EntryPoint.normalize(module));
+    return Refusals.runnablePart(EntryPoint.normalize(module));
   }
 
   /** This model with each input that the file has a tensor for taken from there. */
   public Model withWeights(Safetensors weights) {
-    List<Parameter> parameters = convention.parameters();
-    Map<Integer, Safetensors.Tensor> stored = new HashMap<>();
-    for (int i = 0; i < parameters.size(); i++) {
-      int index = i;
-      parameters.get(i).findIn(weights).ifPresent(tensor -> stored.put(index, tensor));
-    }
-    if (stored.isEmpty()) {
-      throw new ModelException(
-          "No tensor of the weights file is named as an input. The file has %s; the inputs are %s."
-              .formatted(
-                  firstFew(List.copyOf(weights.tensors().keySet())),
-                  firstFew(parameters.stream().map(each -> each.weightNames().get(0)).toList())));
-    }
-    return new Model(program, convention, stored);
-  }
-
-  private static String firstFew(List<String> names) {
-    int shown = 5;
-    return names.size() <= shown
-        ? names.toString()
-        : "%s and %d more".formatted(names.subList(0, shown), names.size() - shown);
-  }
-
-  /** Checks each stored tensor against its parameter. */
-  private static Map<String, Long> symbolsFixedBy(
-      Map<Integer, Safetensors.Tensor> stored, List<Parameter> parameters) {
-    List<TensorSpec> specs = new ArrayList<>();
-    List<Shape> shapes = new ArrayList<>();
-    stored.forEach(
-        (index, tensor) -> {
-          TensorSpec spec = parameters.get(index).spec();
-          if (spec.element() != tensor.type().element()) {
-            throw new ModelException(
-                "The weights file does not fit the model. Input '%s': expected type %s, found %s"
-                    .formatted(spec.name(), spec.element(), tensor.type().element()));
-          }
-          specs.add(spec);
-          shapes.add(tensor.type().shape());
-        });
-    try {
-      return new Signature(specs, List.of()).solve(shapes);
-    } catch (ShapeException e) {
-      throw new ModelException("The weights file does not fit the model. " + e.getMessage(), e);
-    }
+    return new Model(program, convention, WeightMatching.match(weights, convention.parameters()));
   }
 
   public Program program() {

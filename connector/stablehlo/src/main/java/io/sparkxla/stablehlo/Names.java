@@ -1,7 +1,5 @@
 package io.sparkxla.stablehlo;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
@@ -46,9 +44,7 @@ final class Names {
   }
 
   static String text(Map<String, Attribute> attributes, String key) {
-    return attributes.get(key) instanceof Attribute.Text text
-        ? new String(text.value().getBytes(ISO_8859_1), UTF_8)
-        : "";
+    return attributes.get(key) instanceof Attribute.Text text ? text.decoded() : "";
   }
 
   /**

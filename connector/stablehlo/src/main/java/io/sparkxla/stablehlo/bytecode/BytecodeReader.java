@@ -83,12 +83,8 @@ public final class BytecodeReader {
     if (!op.attributes().containsKey(key)) {
       return Collections.nCopies(count, Map.of());
     }
-    List<Map<String, Attribute>> dictionaries = new ArrayList<>();
-    for (Attribute element : op.attribute(key, Attribute.Array.class).elements()) {
-      if (element instanceof Attribute.Dictionary dictionary) {
-        dictionaries.add(dictionary.entries());
-      }
-    }
+    List<Map<String, Attribute>> dictionaries =
+        op.attribute(key, Attribute.Array.class).dictionaries();
     require(dictionaries.size() == count, "a function's attributes do not fit its type");
     return dictionaries;
   }

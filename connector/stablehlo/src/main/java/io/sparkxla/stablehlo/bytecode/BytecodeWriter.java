@@ -58,7 +58,7 @@ public final class BytecodeWriter {
 
   private static Op asOp(Function function) {
     Region body = function.body();
-    Type type = new Type.Signature(types(body.arguments()), types(body.returned()));
+    Type type = new Type.Signature(Value.types(body.arguments()), Value.types(body.returned()));
     Map<String, Attribute> attributes =
         Map.of(
             "sym_name", new Attribute.Text(function.name()),
@@ -71,10 +71,6 @@ public final class BytecodeWriter {
 
   private static Attribute dictionaries(List<Map<String, Attribute>> maps) {
     return new Attribute.Array(maps.stream().<Attribute>map(Attribute.Dictionary::new).toList());
-  }
-
-  private static List<Type> types(List<Value> values) {
-    return values.stream().map(Value::type).toList();
   }
 
   /** A region numbers all its own values before those of the regions within it. */
@@ -119,7 +115,7 @@ public final class BytecodeWriter {
       ir.varint(properties.size());
       properties.add(values);
     }
-    ir.indices(entries.types(types(op.results())));
+    ir.indices(entries.types(Value.types(op.results())));
     ir.indices(op.operands().stream().map(this::number).toList());
     if (!op.regions().isEmpty()) {
       ir.flagged(op.regions().size(), false);

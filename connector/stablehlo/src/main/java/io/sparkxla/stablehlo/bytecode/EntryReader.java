@@ -1,8 +1,6 @@
 package io.sparkxla.stablehlo.bytecode;
 
 import static io.sparkxla.stablehlo.bytecode.Input.require;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sparkxla.stablehlo.Limits;
 import io.sparkxla.stablehlo.ModelException;
@@ -45,7 +43,7 @@ final class EntryReader {
     if (!entry.dialect().equals("builtin") || in.varint() != Codes.BUILTIN_NAME_LOCATION) {
       return "";
     }
-    return new String(attribute(in, Attribute.Text.class).value().getBytes(ISO_8859_1), UTF_8);
+    return attribute(in, Attribute.Text.class).decoded();
   }
 
   /** Reads an index and gives the attribute there. */

@@ -162,9 +162,8 @@ final class EntryWriter {
       return start(Codes.FUNCTION_TYPE)
           .indices(types(signature.inputs()))
           .indices(types(signature.results()));
-    } else if (type == ElementType.C64 || type == ElementType.C128) {
-      return start(Codes.COMPLEX_TYPE)
-          .varint(type(type == ElementType.C64 ? ElementType.F32 : ElementType.F64));
+    } else if (type instanceof ElementType element && element.isComplex()) {
+      return start(Codes.COMPLEX_TYPE).varint(type(element.realPart()));
     }
     return start(Objects.requireNonNull(Codes.PLAIN_TYPE_CODES.get(type)));
   }

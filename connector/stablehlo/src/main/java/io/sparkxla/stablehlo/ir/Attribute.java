@@ -1,5 +1,8 @@
 package io.sparkxla.stablehlo.ir;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.List;
 import java.util.Map;
 
@@ -27,7 +30,12 @@ public sealed interface Attribute
   record Real(ElementType type, double value) implements Attribute {}
 
   /** A string or a function's name, as ISO-8859-1 chars: one per byte, since some hold binary. */
-  record Text(String value) implements Attribute {}
+  record Text(String value) implements Attribute {
+    /** The bytes read as UTF-8, for names and messages. */
+    public String decoded() {
+      return new String(value.getBytes(ISO_8859_1), UTF_8);
+    }
+  }
 
   /**
    * A case of one of VHLO's enums.
@@ -37,7 +45,15 @@ public sealed interface Attribute
    */
   record Choice(String kind, String value) implements Attribute {}
 
-  record Array(List<Attribute> elements) implements Attribute {}
+  record Array(List<Attribute> elements) implements Attribute {
+    /** The entries of each element that is a dictionary. */
+    public List<Map<String, Attribute>> dictionaries() {
+      return elements.stream()
+          .filter(Dictionary.class::isInstance)
+          .map(element -> ((Dictionary) element).entries())
+          .toList();
+    }
+  }
 
   record Dictionary(Map<String, Attribute> entries) implements Attribute {}
 

@@ -70,6 +70,24 @@ public enum ElementType implements Type {
     return kind == Kind.SIGNED || kind == Kind.UNSIGNED;
   }
 
+  /** Whether this is an integer or a boolean. */
+  public boolean isWhole() {
+    return isInteger() || kind == Kind.BOOL;
+  }
+
+  public boolean isComplex() {
+    return kind == Kind.COMPLEX;
+  }
+
+  /** The type of each part of a complex number. Any other type is its own. */
+  public ElementType realPart() {
+    return switch (this) {
+      case C64 -> F32;
+      case C128 -> F64;
+      default -> this;
+    };
+  }
+
   public boolean isFloat() {
     return kind == Kind.FLOAT;
   }

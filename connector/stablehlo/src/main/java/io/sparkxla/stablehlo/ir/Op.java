@@ -43,7 +43,7 @@ public record Op(
   public <T extends Attribute> T attribute(String key, Class<T> kind) {
     Attribute attribute = attributes.get(key);
     if (!kind.isInstance(attribute)) {
-      throw new ModelException("Op '%s' has no valid attribute '%s'".formatted(name, key));
+      throw invalidAttribute(key);
     }
     return kind.cast(attribute);
   }
@@ -67,10 +67,57 @@ public record Op(
     return attributes.containsKey(key) && attribute(key, Attribute.Bool.class).value();
   }
 
+  /** The number of one axis. */
+  public int axis(String key) {
+    return Math.toIntExact(integer(key));
+  }
+
+  /** The case of an enum, such as {@code LT}. */
+  public String choice(String key) {
+    return attribute(key, Attribute.Choice.class).value();
+  }
+
+  /** The op's name; for a custom call, {@code @} and its target. Tables and messages use it. */
+  public String label() {
+    return name.equals("custom_call") ? "@" + text("call_target_name") : name;
+  }
+
+  /** The names of the functions that this op calls. */
+  public List<String> callees() {
+    return switch (name) {
+      case "call" -> List.of(text("callee"));
+      case "composite" -> List.of(text("decomposition"));
+      default ->
+          attributes.get("called_computations") instanceof Attribute.Array names
+              ? names.elements().stream()
+                  .map(callee -> callee instanceof Attribute.Text text ? text.value() : "")
+                  .toList()
+              : List.of();
+    };
+  }
+
   /** This op, with the same operands and results, and one attribute set. */
   public Op with(String key, Attribute value) {
     Map<String, Attribute> changed = new TreeMap<>(attributes);
     changed.put(key, value);
-    return new Op(name, operands, results, changed, regions);
+    return withAttributes(changed);
+  }
+
+  public Op withAttributes(Map<String, Attribute> newAttributes) {
+    return new Op(name, operands, results, newAttributes, regions);
+  }
+
+  public Op withRegions(List<Region> newRegions) {
+    return new Op(name, operands, results, attributes, newRegions);
+  }
+
+  public ModelException invalidAttribute(String key) {
+    return new ModelException("Op '%s' has no valid attribute '%s'".formatted(name, key));
+  }
+
+  /** The refusal of an op whose axes or sizes made a rule fail. */
+  public ModelException malformed(RuntimeException cause) {
+    return new ModelException(
+        "Op '%s' has invalid operands or attributes".formatted(label()), cause);
   }
 }

@@ -1,6 +1,7 @@
 package io.sparkxla.stablehlo.ir;
 
 import io.sparkxla.stablehlo.ModelException;
+import java.util.List;
 
 /** An op's result or a region's argument. Values are equal only to themselves. */
 public final class Value {
@@ -8,6 +9,15 @@ public final class Value {
 
   public Value(Type type) {
     this.type = type;
+  }
+
+  public static List<Type> types(List<Value> values) {
+    return values.stream().map(Value::type).toList();
+  }
+
+  /** A new value for each type. */
+  public static List<Value> ofTypes(List<Type> types) {
+    return types.stream().map(Value::new).toList();
   }
 
   public Type type() {

@@ -1,10 +1,10 @@
 package io.sparkxla.stablehlo.lower;
 
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.TensorType;
-import io.sparkxla.stablehlo.rewrite.Axes;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;

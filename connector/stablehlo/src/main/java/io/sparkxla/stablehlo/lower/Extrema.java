@@ -1,12 +1,12 @@
 package io.sparkxla.stablehlo.lower;
 
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.FloatFormat;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
 import java.util.List;
 import java.util.Map;
 

@@ -1,5 +1,6 @@
 package io.sparkxla.stablehlo.lower;
 
+import io.sparkxla.stablehlo.builder.DeadCode;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
@@ -7,7 +8,6 @@ import io.sparkxla.stablehlo.ir.Program;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.DeadCode;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.sparkxla.stablehlo.lower;
 
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Function;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Program;
 import io.sparkxla.stablehlo.ir.Region;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

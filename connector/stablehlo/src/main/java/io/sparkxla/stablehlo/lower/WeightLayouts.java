@@ -1,11 +1,11 @@
 package io.sparkxla.stablehlo.lower;
 
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Attribute;
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.Axes;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

@@ -57,7 +57,7 @@ final class Npy {
     TensorType type = type(element, header);
     byte[] data = exactly(in, (int) type.bytes());
     if (dtype.group(1).equals(">")) {
-      swapBytes(data, element.bytes() / (element.kind() == ElementType.Kind.COMPLEX ? 2 : 1));
+      swapBytes(data, element.realPart().bytes());
     }
     boolean columnMajor = COLUMN_MAJOR.matcher(header).find();
     return new Dense(type, ByteBuffer.wrap(columnMajor ? rowMajor(data, type) : data));

@@ -1,7 +1,6 @@
 package io.sparkxla.stablehlo.ops;
 
 import io.sparkxla.stablehlo.Limits;
-import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ir.Attribute;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.ElementType;
@@ -44,7 +43,7 @@ public record AttributeSpec(
       return enumKind.choice(number.value());
     }
     if (!kind.holds(given)) {
-      throw invalid(op);
+      throw op.invalidAttribute(name);
     }
     return switch (kind) {
       case INT -> Attribute.Int.of(((Attribute.Int) given).value());
@@ -70,7 +69,7 @@ public record AttributeSpec(
       case ONES -> filled(TensorType.of(ElementType.I64, windowRank(op)), 1);
       case PADDING -> filled(TensorType.of(ElementType.I64, windowRank(op), 2), 0);
       case REVERSAL -> filled(TensorType.of(ElementType.BOOL, windowRank(op)), 0);
-      default -> throw invalid(op);
+      default -> throw op.invalidAttribute(name);
     };
   }
 
@@ -88,9 +87,10 @@ public record AttributeSpec(
   /** Spells a list out element by element, so that equal lists are equal attributes. */
   private Dense expand(Op op, Dense list, ElementType element) {
     TensorType type = list.type();
-    boolean whole = type.element().isInteger() || type.element() == ElementType.BOOL;
-    if (!whole || !type.shape().isStatic() || type.shape().elements() > 2L * Limits.RANK) {
-      throw invalid(op);
+    if (!type.element().isWhole()
+        || !type.shape().isStatic()
+        || type.shape().elements() > 2L * Limits.RANK) {
+      throw op.invalidAttribute(name);
     }
     return Dense.ofLongs(type.withElement(element), list.longs());
   }
@@ -99,12 +99,8 @@ public record AttributeSpec(
     if (enumKind == null
         || !enumKind.name().equals(choice.kind())
         || !enumKind.cases().contains(choice.value())) {
-      throw invalid(op);
+      throw op.invalidAttribute(name);
     }
     return choice;
-  }
-
-  private ModelException invalid(Op op) {
-    return new ModelException("Op '%s' has no valid attribute '%s'".formatted(op.name(), name));
   }
 }

@@ -116,7 +116,7 @@ public final class OpTable {
         attributes.put(spec.name(), value);
       }
     }
-    return new Op(op.name(), op.operands(), op.results(), attributes, op.regions());
+    return op.withAttributes(attributes);
   }
 
   /** The refusal of an op that is not in the table. */

@@ -2,6 +2,7 @@ package io.sparkxla.stablehlo.rewrite;
 
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ShapeException;
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Attribute;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
@@ -65,8 +66,7 @@ final class CustomCalls {
     if (entry(op, key) instanceof Attribute.Int number) {
       return number.value();
     }
-    throw new ModelException(
-        "Op '%s' has no valid setting '%s'".formatted(Rewrites.displayName(op), key));
+    throw new ModelException("Op '%s' has no valid setting '%s'".formatted(op.label(), key));
   }
 
   private static long lastOperand(Op op, OpBuilder out) {

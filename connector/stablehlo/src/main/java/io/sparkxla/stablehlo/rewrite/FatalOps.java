@@ -22,7 +22,7 @@ final class FatalOps {
   private static final Map<String, Predicate<List<ElementType>>> RULES =
       Map.of(
           "rng", types -> types.stream().anyMatch(type -> type.bits() < (type.isFloat() ? 16 : 32)),
-          "remainder", types -> types.stream().anyMatch(t -> t.kind() == ElementType.Kind.COMPLEX),
+          "remainder", types -> types.stream().anyMatch(ElementType::isComplex),
           "bitcast_convert",
               types -> types.contains(ElementType.BOOL) && Set.copyOf(types).size() > 1);
 

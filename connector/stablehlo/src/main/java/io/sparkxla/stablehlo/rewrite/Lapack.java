@@ -1,5 +1,6 @@
 package io.sparkxla.stablehlo.rewrite;
 
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Attribute;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
@@ -60,11 +61,9 @@ final class Lapack {
 
   private static Value realPart(OpBuilder out, Value value) {
     ElementType element = value.tensor().element();
-    if (element.kind() != ElementType.Kind.COMPLEX) {
-      return value;
-    }
-    ElementType part = element == ElementType.C64 ? ElementType.F32 : ElementType.F64;
-    return out.add("real", value.tensor().withElement(part), Map.of(), value);
+    return element.isComplex()
+        ? out.add("real", value.tensor().withElement(element.realPart()), Map.of(), value)
+        : value;
   }
 
   /** Operands: a, b, and in some releases a factor for b. */

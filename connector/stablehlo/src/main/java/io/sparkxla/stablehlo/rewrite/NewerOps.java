@@ -1,5 +1,6 @@
 package io.sparkxla.stablehlo.rewrite;
 
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Value;
 import java.util.List;

@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what cannot run, and says how to do without it. */
-final class Refusals {
+public final class Refusals {
   private record Advice(Pattern names, String text) {
     Advice(String names, String text) {
       this(Pattern.compile(names), text);
@@ -91,7 +91,11 @@ final class Refusals {
     this.program = program;
   }
 
-  static Program check(Program program) {
+  /**
+   * Refuses a program that cannot run on any platform, and drops the functions that it never calls.
+   * {@link Rewrites} apply later, once shapes are static and one platform's code is chosen.
+   */
+  public static Program runnablePart(Program program) {
     Refusals refusals = new Refusals(program);
     Optional<String> reason = refusals.inFunction("main", 0);
     if (reason.isPresent()) {
@@ -102,9 +106,17 @@ final class Refusals {
     return new Program(called, program.attributes());
   }
 
+  /** Throws if the op itself can never run. */
+  public static void requireRunnable(Op op) {
+    String reason = reason(op);
+    if (reason != null) {
+      throw new ModelException(reason);
+    }
+  }
+
   /** Why the op itself cannot run, or null if it can. */
-  static @Nullable String reason(Op op) {
-    String name = Rewrites.displayName(op);
+  private static @Nullable String reason(Op op) {
+    String name = op.label();
     String advice = OPS.getOrDefault(name, FatalOps.reason(op));
     if (name.startsWith("@") && !SHAPE_CALLS.contains(name) && Rewrites.find(op) == null) {
       advice =
@@ -146,7 +158,7 @@ final class Refusals {
         && reasons.size() < op.regions().size()) {
       return Optional.empty();
     }
-    Rewrites.callees(op).forEach(callee -> inFunction(callee, depth).ifPresent(reasons::add));
+    op.callees().forEach(callee -> inFunction(callee, depth).ifPresent(reasons::add));
     return Optional.ofNullable(reason(op)).or(() -> reasons.stream().findFirst());
   }
 }

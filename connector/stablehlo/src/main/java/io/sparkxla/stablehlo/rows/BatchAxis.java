@@ -75,7 +75,7 @@ final class BatchAxis {
   }
 
   /** The sizes that remain of a tensor without this axis. */
-  List<Dim> rowDims(TensorSpec spec) {
+  private List<Dim> rowDims(TensorSpec spec) {
     return spec.dims().subList(leads(spec) ? 1 : 0, spec.rank());
   }
 

@@ -3,21 +3,17 @@ package io.sparkxla.stablehlo.rows;
 import io.sparkxla.stablehlo.Argument;
 import io.sparkxla.stablehlo.Model;
 import io.sparkxla.stablehlo.ShapeException;
+import io.sparkxla.stablehlo.TensorSpec;
+import io.sparkxla.stablehlo.independence.RowProof;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
-import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import io.sparkxla.stablehlo.specialize.Specializer;
 import io.sparkxla.stablehlo.specialize.Specializer.Trace;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.IntStream;
 
 /**
- * Proves, for one shape of row, that a batch gives each row what the smallest allowed batch gives
- * it, wherever it stands and whatever the other rows hold.
+ * Chooses the batch sizes at which to prove, for one shape of row, that a batch gives each row what
+ * the smallest allowed batch gives it, wherever it stands and whatever the other rows hold.
  */
 final class RowCheck {
   /** Larger than the batches that run, so that it lies beyond any threshold that they pass. */
@@ -71,10 +67,13 @@ final class RowCheck {
     }
     int smallest = sizes.smallest();
     int larger = batch > smallest ? batch : sizes.atLeast(batch + 1, rowShapes).orElse(batch);
-    Optional<Twins> twins = Twins.pair(traces.get(larger), larger, traces.get(smallest), smallest);
-    return twins
-        .map(this::judge)
-        .orElse(RowVerdict.refused("the op 'case' or 'if' chooses its branch by the batch size"));
+    return RowProof.fault(
+            new RowProof.Batch(larger, traces.get(larger)),
+            new RowProof.Batch(smallest, traces.get(smallest)),
+            model.arguments().stream().map(this::isBatched).toList(),
+            model.signature().outputs().stream().map(TensorSpec::name).toList())
+        .map(RowVerdict::refused)
+        .orElse(RowVerdict.INDEPENDENT);
   }
 
   private Trace specialize(int batch) {
@@ -82,44 +81,7 @@ final class RowCheck {
     return Specializer.trace(model.program(), shapes, model.platformIndex(platform));
   }
 
-  private RowVerdict judge(Twins twins) {
-    List<Facts> arguments =
-        model.arguments().stream()
-            .map(argument -> new Facts(isBatched(argument) ? Rows.BATCH_FIRST : Shared.ARBITRARY))
-            .toList();
-    List<Facts> results = new RowFlow(twins).run(twins.body(), arguments);
-    return IntStream.range(0, results.size())
-        .mapToObj(output -> fault(twins, output, results.get(output).layout()))
-        .flatMap(Optional::stream)
-        .findFirst()
-        .map(RowVerdict::refused)
-        .orElse(RowVerdict.INDEPENDENT);
-  }
-
   private boolean isBatched(Argument argument) {
     return argument instanceof Argument.Input input && axis.inputs().get(input.index()).isBatched();
-  }
-
-  private Optional<String> fault(Twins twins, int output, Layout layout) {
-    if (layout instanceof Mixed mixed) {
-      return Optional.of(mixed.reason());
-    }
-    Value value = twins.body().returned().get(output);
-    boolean onePerRow = value.shape().rank() > 0 && value.shape().size(0) == twins.batch();
-    if (onePerRow && twins.holds(value, layout, Rows.BATCH_FIRST)) {
-      return Optional.empty();
-    }
-    String source =
-        twins.body().ops().stream()
-            .filter(op -> op.results().contains(value))
-            .map(op -> "the op '%s' gives".formatted(OpRules.nameOf(op)))
-            .findFirst()
-            .orElse("an input becomes");
-    String fault =
-        onePerRow && layout instanceof Shared
-            ? "whose values depend on a row's position in the batch"
-            : "whose axis 0 does not list the rows";
-    String name = model.signature().outputs().get(output).name();
-    return Optional.of("%s output '%s', %s".formatted(source, name, fault));
   }
 }

@@ -1,5 +1,6 @@
 package io.sparkxla.stablehlo.rows;
 
+
 import io.sparkxla.stablehlo.Model;
 import io.sparkxla.stablehlo.ShapeException;
 import io.sparkxla.stablehlo.ir.Dense;
@@ -48,7 +49,7 @@ final class SizeRules {
   private static Program assertionsOf(Program program) {
     Function main = program.main();
     List<Op> ops = new ArrayList<>(main.body().ops());
-    while (!ops.isEmpty() && !OpRules.nameOf(ops.get(ops.size() - 1)).equals("shape_assertion")) {
+    while (!ops.isEmpty() && !ops.get(ops.size() - 1).label().equals("@shape_assertion")) {
       ops.remove(ops.size() - 1);
     }
     if (ops.isEmpty()) {

@@ -3,19 +3,18 @@ package io.sparkxla.stablehlo.specialize;
 import static java.util.Map.entry;
 
 import io.sparkxla.stablehlo.ShapeException;
+import io.sparkxla.stablehlo.builder.KnownValues;
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Attribute;
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.Axes;
-import io.sparkxla.stablehlo.rewrite.KnownValues;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
 import io.sparkxla.stablehlo.rewrite.Rewrite;
 import io.sparkxla.stablehlo.rewrite.Rewrites;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -70,7 +69,7 @@ final class DynamicOps {
   /** Emits any op but a call, branch or loop. Its operands and regions are already static. */
   static List<Value> emit(Op original, OpBuilder out) {
     Op op = withoutShapeOperands(original, out);
-    Rewrite rewrite = TABLE.getOrDefault(Rewrites.displayName(op), Rewrites.find(op));
+    Rewrite rewrite = TABLE.getOrDefault(op.label(), Rewrites.find(op));
     return rewrite != null ? rewrite.apply(op, out) : emitStatic(op, out);
   }
 
@@ -78,7 +77,7 @@ final class DynamicOps {
   static List<Value> emitStatic(Op op, OpBuilder out) {
     Map<String, Attribute> attributes = new TreeMap<>(op.attributes());
     attributes.keySet().removeIf(key -> key.contains(".") || DROPPED.contains(key));
-    List<Value> results = StaticTypes.values(ShapeRules.resultTypes(op));
+    List<Value> results = Value.ofTypes(ShapeRules.resultTypes(op));
     return out.add(new Op(op.name(), op.operands(), results, attributes, op.regions()));
   }
 
@@ -130,7 +129,7 @@ final class DynamicOps {
   }
 
   private static List<Value> dimensionSize(Op op, OpBuilder out) {
-    int axis = Math.toIntExact(op.integer("dimension"));
+    int axis = op.axis("dimension");
     long size = op.operand(0).shape().size(axis);
     if (size > Integer.MAX_VALUE) {
       throw new ShapeException("The model counts sizes in 32 bits, too few for " + size);
@@ -141,7 +140,7 @@ final class DynamicOps {
   }
 
   private static List<Value> truncate(Op op, OpBuilder out) {
-    int axis = Math.toIntExact(op.integer("dimension"));
+    int axis = op.axis("dimension");
     long size = out.known().integers(op, 1)[0];
     long available = op.operand(0).shape().size(axis);
     if (size < 0 || size > available) {
@@ -163,8 +162,7 @@ final class DynamicOps {
     if (out.known().integers(op, 0)[0] != 0) {
       return List.of();
     }
-    byte[] bytes = op.text("error_message").getBytes(StandardCharsets.ISO_8859_1);
-    String message = new String(bytes, StandardCharsets.UTF_8);
+    String message = new Attribute.Text(op.text("error_message")).decoded();
     for (int i = 1; i < op.operands().size(); i++) {
       message = message.replace("{" + (i - 1) + "}", "" + out.known().integers(op, i)[0]);
     }

@@ -1,12 +1,12 @@
 package io.sparkxla.stablehlo.specialize;
 
+import io.sparkxla.stablehlo.builder.KnownValues;
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Attribute;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.KnownValues;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -3,14 +3,15 @@ package io.sparkxla.stablehlo.specialize;
 import io.sparkxla.stablehlo.Limits;
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ShapeException;
+import io.sparkxla.stablehlo.builder.KnownValues.Axis;
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Program;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.Type;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.KnownValues.Axis;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
+import io.sparkxla.stablehlo.rewrite.Refusals;
 import io.sparkxla.stablehlo.rewrite.Rewrite;
 import io.sparkxla.stablehlo.rewrite.Rewrites;
 import java.util.ArrayList;
@@ -48,11 +49,10 @@ final class ForwardPass {
       if (++visited > MAX_OPS) {
         throw new ModelException("The model has more than %d ops".formatted(MAX_OPS));
       }
-      String name = Rewrites.displayName(op);
       try {
-        bind(op.results(), emit(op, out), "Op '" + name + "'");
+        bind(op.results(), emit(op, out), "Op '" + op.label() + "'");
       } catch (IndexOutOfBoundsException | ArithmeticException e) {
-        throw new ModelException("Op '%s' has invalid operands or attributes".formatted(name), e);
+        throw op.malformed(e);
       }
     }
     depth--;
@@ -60,8 +60,8 @@ final class ForwardPass {
   }
 
   private void bind(List<Value> declared, List<Value> actual, String subject) {
-    List<Type> expected = StaticTypes.of(declared);
-    List<Type> found = StaticTypes.of(actual);
+    List<Type> expected = Value.types(declared);
+    List<Type> found = Value.types(actual);
     if (!StaticTypes.fit(found, expected)) {
       throw new ShapeException("%s declares %s, but has %s".formatted(subject, expected, found));
     }
@@ -101,7 +101,7 @@ final class ForwardPass {
   }
 
   private List<Value> emit(Op original, OpBuilder out) {
-    Rewrites.requireRunnable(original);
+    Refusals.requireRunnable(original);
     Op op =
         new Op(
             original.name(),
@@ -121,7 +121,7 @@ final class ForwardPass {
     Rewrite rewrite = Rewrites.find(op);
     return rewrite != null
         ? rewrite.apply(op, out)
-        : inline(program.function(Rewrites.callees(op).get(0)).body(), op.operands(), out);
+        : inline(program.function(op.callees().get(0)).body(), op.operands(), out);
   }
 
   private List<Value> branch(Op op, OpBuilder out) {
@@ -134,13 +134,13 @@ final class ForwardPass {
       return inline(op.regions().get(chosen), List.of(), out);
     }
     List<Region> branches = op.regions().stream().map(each -> nest(each, List.of(), out)).toList();
-    List<Type> types = StaticTypes.of(branches.get(0).returned());
+    List<Type> types = Value.types(branches.get(0).returned());
     branches.forEach(each -> requireSame(op, types, each));
-    return out.add(new Op(op.name(), op.operands(), StaticTypes.values(types), Map.of(), branches));
+    return out.add(new Op(op.name(), op.operands(), Value.ofTypes(types), Map.of(), branches));
   }
 
   private List<Value> loop(Op op, OpBuilder out) {
-    List<Type> types = StaticTypes.of(op.operands());
+    List<Type> types = Value.types(op.operands());
     Region condition = nest(op.regions().get(0), carried(op, out), out);
     Region body = nest(op.regions().get(1), carried(op, out), out);
     requireSame(op, types, body);
@@ -151,7 +151,7 @@ final class ForwardPass {
   /** New values for a loop's state. What the body passes on untouched stays known. */
   private static List<Value> carried(Op loop, OpBuilder out) {
     Region body = loop.regions().get(1);
-    List<Value> state = StaticTypes.values(StaticTypes.of(loop.operands()));
+    List<Value> state = Value.ofTypes(Value.types(loop.operands()));
     for (int i = 0; i < state.size(); i++) {
       if (body.returned().get(i).equals(body.arguments().get(i))) {
         out.known().alias(state.get(i), loop.operand(i));
@@ -161,7 +161,7 @@ final class ForwardPass {
   }
 
   private static void requireSame(Op op, List<Type> expected, Region region) {
-    List<Type> found = StaticTypes.of(region.returned());
+    List<Type> found = Value.types(region.returned());
     if (!found.equals(expected)) {
       throw new ShapeException(
           "Op '%s' needs one shape for each result whichever way it runs, but has %s and %s"
@@ -172,12 +172,11 @@ final class ForwardPass {
   /** The op with its reducers and comparators specialized, those that it calls by name too. */
   private Op withClosedRegions(Op op, OpBuilder out) {
     List<Region> regions = new ArrayList<>(op.regions());
-    Rewrites.callees(op).forEach(callee -> regions.add(program.function(callee).body()));
+    op.callees().forEach(callee -> regions.add(program.function(callee).body()));
     closedRegions++;
-    regions.replaceAll(
-        region -> nest(region, StaticTypes.values(StaticTypes.of(region.arguments())), out));
+    regions.replaceAll(region -> nest(region, Value.ofTypes(Value.types(region.arguments())), out));
     closedRegions--;
-    return new Op(op.name(), op.operands(), op.results(), op.attributes(), regions);
+    return op.withRegions(regions);
   }
 
   private Region nest(Region region, List<Value> arguments, OpBuilder outer) {

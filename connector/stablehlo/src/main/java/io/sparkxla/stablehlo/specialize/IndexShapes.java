@@ -1,11 +1,10 @@
 package io.sparkxla.stablehlo.specialize;
 
-import static io.sparkxla.stablehlo.specialize.ShapeRules.axis;
 import static io.sparkxla.stablehlo.specialize.ShapeRules.require;
 
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
-import io.sparkxla.stablehlo.rewrite.Axes;
 import java.util.Arrays;
 
 /** Shape rules of the ops that read or write parts of a tensor. */
@@ -45,8 +44,8 @@ final class IndexShapes {
     Shape positions = positions(op, indices);
     long[] sizes = new long[positions.rank() + window.rank()];
     long[] windowAxes = op.longs("offset_dims");
-    place(sizes, windowAxes, window);
-    place(sizes, Axes.others(sizes.length, windowAxes), positions);
+    Axes.place(sizes, windowAxes, window);
+    Axes.place(sizes, Axes.others(sizes.length, windowAxes), positions);
     return Shape.of(sizes);
   }
 
@@ -66,8 +65,8 @@ final class IndexShapes {
   static Shape indexSelect(Op op) {
     long[] operand = op.operand(0).shape().sizes();
     long[] index = op.operand(1).shape().sizes();
-    int axis = Math.floorMod(axis(op, "dim"), operand.length);
-    int batching = axis(op, "batch_dims");
+    int axis = Math.floorMod(op.axis("dim"), operand.length);
+    int batching = op.axis("batch_dims");
     return Axes.join(
         Shape.of(Arrays.copyOf(operand, axis)),
         Shape.of(Arrays.stream(index).skip(Math.floorMod(batching, index.length + 1)).toArray()),
@@ -78,12 +77,6 @@ final class IndexShapes {
   private static Shape positions(Op op, Shape indices) {
     long vectorAxis = op.integer("index_vector_dim");
     return vectorAxis == indices.rank() ? indices : Axes.without(indices, new long[] {vectorAxis});
-  }
-
-  private static void place(long[] sizes, long[] axes, Shape part) {
-    for (int i = 0; i < axes.length; i++) {
-      sizes[Math.toIntExact(axes[i])] = part.size(i);
-    }
   }
 
   private static void requireWithin(Op op, Shape part, Shape whole) {

@@ -1,13 +1,12 @@
 package io.sparkxla.stablehlo.specialize;
 
-import static io.sparkxla.stablehlo.specialize.ShapeRules.axis;
 import static io.sparkxla.stablehlo.specialize.ShapeRules.require;
 
 import io.sparkxla.stablehlo.ShapeException;
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.Axes;
 import java.util.Arrays;
 
 /** Shape rules of the ops that rearrange, repeat or join whole tensors. */
@@ -58,7 +57,7 @@ final class LayoutShapes {
   }
 
   static Shape concatenate(Op op) {
-    int axis = axis(op, "dimension");
+    int axis = op.axis("dimension");
     Shape others = op.operand(0).shape().with(axis, 0);
     long length = 0;
     for (Value part : op.operands()) {

@@ -2,12 +2,12 @@ package io.sparkxla.stablehlo.specialize;
 
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ShapeException;
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.Type;
 import io.sparkxla.stablehlo.ir.Value;
 import io.sparkxla.stablehlo.ops.OpTable;
-import io.sparkxla.stablehlo.rewrite.Axes;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -54,13 +54,13 @@ final class ShapeRules {
     shape("dot", ProductShapes::dot);
     shape("dot_general", ProductShapes::dotGeneral);
     shape("einsum", ProductShapes::einsum);
-    shape("convolution", ProductShapes::convolution);
-    shape("reduce_window", ProductShapes::reduceWindow);
+    shape("convolution", WindowShapes::convolution);
+    shape("reduce_window", WindowShapes::reduceWindow);
     shape("fft", ProductShapes::fft);
     types("batch_norm_training batch_norm_grad", op -> typesOf(op, 0, 1, 1));
     types("rng_bit_generator", op -> List.of(op.operand(0).type(), declared(op, 1)));
-    types("optimization_barrier", op -> StaticTypes.of(op.operands()));
-    types("tuple", op -> List.of(new Type.Tuple(StaticTypes.of(op.operands()))));
+    types("optimization_barrier", op -> Value.types(op.operands()));
+    types("tuple", op -> List.of(new Type.Tuple(Value.types(op.operands()))));
     types("get_tuple_element", ShapeRules::tupleElement);
     types("create_token after_all", op -> List.of(Type.Marker.TOKEN));
   }
@@ -110,10 +110,6 @@ final class ShapeRules {
     return values;
   }
 
-  static int axis(Op op, String attribute) {
-    return Math.toIntExact(op.integer(attribute));
-  }
-
   /** The shape of the inputs of an op that has one input for each result, and then others. */
   static Shape inputs(Op op) {
     return common(op, op.operands().subList(0, op.results().size()));
@@ -143,7 +139,7 @@ final class ShapeRules {
 
   private static List<Type> tupleElement(Op op) {
     if (op.operand(0).type() instanceof Type.Tuple tuple) {
-      return List.of(tuple.elements().get(axis(op, "index")));
+      return List.of(tuple.elements().get(Math.toIntExact(op.integer("index"))));
     }
     throw new ModelException("Op 'get_tuple_element' needs a tuple, found a " + op.operand(0));
   }

@@ -2,15 +2,16 @@ package io.sparkxla.stablehlo.specialize;
 
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ShapeException;
+import io.sparkxla.stablehlo.builder.DeadCode;
+import io.sparkxla.stablehlo.builder.KnownValues.Axis;
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.Function;
 import io.sparkxla.stablehlo.ir.Program;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.DeadCode;
-import io.sparkxla.stablehlo.rewrite.KnownValues.Axis;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
+import io.sparkxla.stablehlo.rewrite.Refusals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,7 @@ public final class Specializer {
   private Specializer() {}
 
   /**
-   * Specializes a program that {@link Rewrites#prepare} has accepted.
+   * Specializes a program that {@link Refusals#runnablePart} has given.
    *
    * @param shapes of {@code main}'s arguments after the platform index
    * @param platformIndex present when {@code main} takes one as its first argument

@@ -6,21 +6,13 @@ import io.sparkxla.stablehlo.ShapeException;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ir.Type;
-import io.sparkxla.stablehlo.ir.Value;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** Compares the types that were worked out with those that the program declares. */
 final class StaticTypes {
   private StaticTypes() {}
-
-  static List<Type> of(List<Value> values) {
-    return values.stream().map(Value::type).toList();
-  }
-
-  static List<Value> values(List<Type> types) {
-    return types.stream().map(Value::new).toList();
-  }
 
   static boolean fit(List<Type> actual, List<Type> declared) {
     return actual.size() == declared.size()
@@ -50,15 +42,11 @@ final class StaticTypes {
 
   /** Refuses sizes at which XLA would end the process. */
   static TensorType checked(TensorType type) {
-    double bytes = type.element().bytes();
-    for (long size : type.shape().sizes()) {
-      if (size == Shape.DYNAMIC) {
-        throw new ModelException("The inputs' shapes do not decide the shape of " + type);
-      }
-      bytes *= (double) Math.max(size, 1);
-      if (size < 0 || bytes > Limits.TENSOR_BYTES) {
-        throw new ShapeException("The model would need a tensor of shape " + type.shape());
-      }
+    if (!type.shape().isStatic()) {
+      throw new ModelException("The inputs' shapes do not decide the shape of " + type);
+    }
+    if (Arrays.stream(type.shape().sizes()).anyMatch(size -> size < 0) || Limits.isTooLarge(type)) {
+      throw new ShapeException("The model would need a tensor of shape " + type.shape());
     }
     return type;
   }

@@ -110,7 +110,7 @@ final class AttributeReader {
     boolean fraction = !literal.contains("x") && literal.matches(".*[.eE].*");
     ElementType type =
         in.take(":") ? types.element() : fraction ? ElementType.F64 : ElementType.I64;
-    if (type.kind() == ElementType.Kind.COMPLEX) {
+    if (type.isComplex()) {
       throw in.expectedAt(start, "an integer or a float");
     }
     long bits = Numbers.bits(in, start, literal, type);

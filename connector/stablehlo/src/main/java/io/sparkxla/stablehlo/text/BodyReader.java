@@ -89,11 +89,11 @@ final class BodyReader {
 
   /** Reads the attributes that generic syntax puts in {@code <{...}>}, if there are any. */
   Map<String, Attribute> properties() {
-    boolean present = in.take("<");
-    Map<String, Attribute> properties = present ? attributes.dictionary() : Map.of();
-    if (present) {
-      in.expect(">");
+    if (!in.take("<")) {
+      return Map.of();
     }
+    Map<String, Attribute> properties = attributes.dictionary();
+    in.expect(">");
     return properties;
   }
 

@@ -68,7 +68,7 @@ final class DenseReader {
   Dense array() {
     in.expect("<");
     ElementType element = types.element();
-    if (element.kind() == ElementType.Kind.COMPLEX) {
+    if (element.isComplex()) {
       throw in.expected("an array of integers or floats");
     }
     long[] values =
@@ -126,8 +126,8 @@ final class DenseReader {
   }
 
   private void element(ElementType type, ByteBuffer data) {
-    if (type.kind() == ElementType.Kind.COMPLEX) {
-      ElementType part = type == ElementType.C64 ? ElementType.F32 : ElementType.F64;
+    if (type.isComplex()) {
+      ElementType part = type.realPart();
       in.expect("(");
       element(part, data);
       in.expect(",");

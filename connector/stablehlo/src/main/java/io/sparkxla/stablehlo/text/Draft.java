@@ -64,15 +64,10 @@ final class Draft {
 
   /** Builds an op of the IR from these parts. */
   Op toOp(String irName) {
-    Op op =
-        new Op(
-            irName,
-            List.copyOf(operands),
-            type.results().stream().map(Value::new).toList(),
-            attributes,
-            List.copyOf(regions));
     flatten(irName);
-    return OpTable.normalize(op);
+    List<Value> results = Value.ofTypes(type.results());
+    return OpTable.normalize(
+        new Op(irName, List.copyOf(operands), results, attributes, List.copyOf(regions)));
   }
 
   private String irName() {

@@ -6,7 +6,6 @@ import io.sparkxla.stablehlo.ir.Type;
 import io.sparkxla.stablehlo.ir.Value;
 import io.sparkxla.stablehlo.text.BodyReader.Body;
 import io.sparkxla.stablehlo.text.BodyReader.Parameter;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -85,7 +84,7 @@ final class FunctionReader {
     if (found.get("sym_name") instanceof Attribute.Text name
         && found.get("function_type") instanceof Attribute.OfType declared
         && declared.type() instanceof Type.Signature type
-        && type.inputs().equals(typesOf(body.region().arguments()))) {
+        && type.inputs().equals(Value.types(body.region().arguments()))) {
       return new Declaration(
           name.value(),
           start,
@@ -99,7 +98,7 @@ final class FunctionReader {
 
   /** Call this once the whole file is read. */
   Function finish(Declaration function) {
-    List<Type> returned = typesOf(function.body().region().returned());
+    List<Type> returned = Value.types(function.body().region().returned());
     if (!returned.equals(function.results())) {
       throw in.errorAt(
           function.position(),
@@ -119,7 +118,7 @@ final class FunctionReader {
       return "";
     }
     in.moveTo(parameter.location());
-    return new String(locationName().getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8);
+    return new Attribute.Text(locationName()).decoded();
   }
 
   /** The name in {@code loc("x")} or {@code loc("x"(...))}. Other kinds of location have none. */
@@ -138,18 +137,10 @@ final class FunctionReader {
     if (!(found.get(key) instanceof Attribute.Array list) || list.elements().isEmpty()) {
       return Collections.nCopies(count, Map.of());
     }
-    List<Map<String, Attribute>> dictionaries =
-        list.elements().stream()
-            .filter(Attribute.Dictionary.class::isInstance)
-            .map(element -> ((Attribute.Dictionary) element).entries())
-            .toList();
+    List<Map<String, Attribute>> dictionaries = list.dictionaries();
     if (dictionaries.size() != count) {
       throw in.errorAt(start, "expected %d dictionaries in %s".formatted(count, key));
     }
     return dictionaries;
-  }
-
-  private static List<Type> typesOf(List<Value> values) {
-    return values.stream().map(Value::type).toList();
   }
 }

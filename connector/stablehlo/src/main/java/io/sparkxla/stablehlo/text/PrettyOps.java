@@ -2,7 +2,6 @@ package io.sparkxla.stablehlo.text;
 
 import io.sparkxla.stablehlo.ir.Attribute;
 import io.sparkxla.stablehlo.ir.Dense;
-import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ir.Type;
 import java.util.Collections;
@@ -125,8 +124,7 @@ final class PrettyOps {
     } else if (name.equals("tuple") && last instanceof Type.Tuple tuple) {
       inputs = tuple.elements();
     } else if (name.equals("complex") && last instanceof TensorType tensor) {
-      ElementType part = tensor.element() == ElementType.C64 ? ElementType.F32 : ElementType.F64;
-      inputs = Collections.nCopies(2, tensor.withElement(part));
+      inputs = Collections.nCopies(2, tensor.withElement(tensor.element().realPart()));
     }
     return new Type.Signature(inputs, name.equals("sharding_group") ? List.of() : List.of(last));
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sparkxla.stablehlo.Argument;
 import io.sparkxla.stablehlo.StaticModule;
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Attribute;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.ElementType;
@@ -14,7 +15,6 @@ import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
 import io.sparkxla.stablehlo.specialize.Specializer;
 import io.sparkxla.stablehlo.text.TextParser;
 import io.sparkxla.stablehlo.weights.Safetensors;

@@ -38,7 +38,7 @@ class RefusalsTest {
       """;
 
   private static Program prepare(String text) {
-    return Rewrites.prepare(TextParser.parse(ByteBuffer.wrap(text.getBytes(UTF_8))));
+    return Refusals.runnablePart(TextParser.parse(ByteBuffer.wrap(text.getBytes(UTF_8))));
   }
 
   private static String main(String op) {

@@ -10,6 +10,8 @@ import io.sparkxla.stablehlo.Model;
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ShapeException;
 import io.sparkxla.stablehlo.StaticModule;
+import io.sparkxla.stablehlo.builder.KnownValues;
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Program;
@@ -17,9 +19,7 @@ import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ops.OpTable;
-import io.sparkxla.stablehlo.rewrite.KnownValues;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
-import io.sparkxla.stablehlo.rewrite.Rewrites;
+import io.sparkxla.stablehlo.rewrite.Refusals;
 import io.sparkxla.stablehlo.text.TextParser;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -40,7 +40,7 @@ class SpecializerTest {
       """;
 
   private static Program parse(String text) {
-    return Rewrites.prepare(TextParser.parse(ByteBuffer.wrap(text.getBytes(UTF_8))));
+    return Refusals.runnablePart(TextParser.parse(ByteBuffer.wrap(text.getBytes(UTF_8))));
   }
 
   private static Region specialize(String text, Shape... shapes) {
@@ -260,7 +260,7 @@ class SpecializerTest {
       Op op = new Op(name, List.of(), List.of(), Map.of(), List.of());
       Throwable unknown = catchThrowable(() -> DynamicOps.emit(op, new OpBuilder()));
       if (!structural.contains(name) && String.valueOf(unknown).endsWith("is unknown")) {
-        assertThatThrownBy(() -> Rewrites.requireRunnable(op), name)
+        assertThatThrownBy(() -> Refusals.requireRunnable(op), name)
             .hasMessageContaining("Export the model");
       }
     }

@@ -1,4 +1,4 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
@@ -65,7 +65,7 @@ sealed interface Layout {
   record Mixed(String reason) implements Layout {
     /** Puts the blame on an op; the fault continues a sentence that starts with its name. */
     static Mixed by(Op op, String fault) {
-      return new Mixed("the op '%s' %s".formatted(OpRules.nameOf(op), fault));
+      return new Mixed("the op '%s' %s".formatted(op.label(), fault));
     }
 
     static Mixed bySize(Op op) {

@@ -1,4 +1,4 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
 import java.math.BigInteger;
 import java.util.Optional;

@@ -1,8 +1,8 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
-import io.sparkxla.stablehlo.rewrite.Axes;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -80,9 +80,9 @@ final class LaneRules {
   static Lanes pad(Op op) {
     return new Lanes(op, "pads or shifts along the batch axis")
         .inPlace(
-            holds(op, "edge_padding_low", 0)
-                .and(holds(op, "edge_padding_high", 0))
-                .and(holds(op, "interior_padding", 0)));
+            neutralIn(op, "edge_padding_low", 0)
+                .and(neutralIn(op, "edge_padding_high", 0))
+                .and(neutralIn(op, "interior_padding", 0)));
   }
 
   /** Static and dynamic slices; the start of a dynamic one is clamped, so a full axis is kept. */
@@ -99,9 +99,9 @@ final class LaneRules {
     long[] padding = op.longs("padding");
     return new Lanes(op, WINDOW)
         .inPlace(
-            holds(op, "window_dimensions", 1)
-                .and(holds(op, "window_strides", 1))
-                .and(holds(op, "base_dilations", 1))
+            neutralIn(op, "window_dimensions", 1)
+                .and(neutralIn(op, "window_strides", 1))
+                .and(neutralIn(op, "base_dilations", 1))
                 .and(
                     axis ->
                         padding.length == 0
@@ -191,7 +191,7 @@ final class LaneRules {
   }
 
   /** The axes for which a per-axis attribute has its neutral value. */
-  private static IntPredicate holds(Op op, String attribute, long neutral) {
+  private static IntPredicate neutralIn(Op op, String attribute, long neutral) {
     long[] values = op.longs(attribute);
     return axis -> values.length == 0 || values[axis] == neutral;
   }

@@ -1,5 +1,6 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.ir.Op;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -65,5 +66,10 @@ record Facts(Layout layout, @Nullable Hint hint) {
   /** Whether every element is this value, whatever the batch size. */
   boolean isAlways(long value) {
     return layout instanceof Layout.Shared && new Splat(value, value).equals(hint);
+  }
+
+  /** For the result of an op that changes with the batch size. An earlier fault keeps the blame. */
+  Facts spoiledBySize(Op op) {
+    return new Facts(layout instanceof Layout.Mixed ? layout : Layout.Mixed.bySize(op));
   }
 }

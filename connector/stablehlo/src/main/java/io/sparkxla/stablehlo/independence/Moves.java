@@ -1,13 +1,13 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.independence.Facts.CurrentRow;
+import io.sparkxla.stablehlo.independence.Facts.Parts;
+import io.sparkxla.stablehlo.independence.Facts.RowIndex;
+import io.sparkxla.stablehlo.independence.Facts.Splat;
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Rows;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rows.Facts.CurrentRow;
-import io.sparkxla.stablehlo.rows.Facts.Parts;
-import io.sparkxla.stablehlo.rows.Facts.RowIndex;
-import io.sparkxla.stablehlo.rows.Facts.Splat;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -53,7 +53,7 @@ final class Moves {
   /** Whole batches may be stacked along the batch axis, as a model with shared towers does. */
   static Facts concatenate(Step step) {
     Op op = step.op();
-    int axis = (int) op.integer("dimension");
+    int axis = op.axis("dimension");
     for (Facts operand : step.operands()) {
       if (operand.layout() instanceof Rows rows && rows.axis() == axis && allHold(step, rows)) {
         return new Facts(rows);
@@ -98,9 +98,7 @@ final class Moves {
     Facts facts = cut < 0 ? along(step, LaneRules.slice(op)) : new Facts(step.layout(0));
     boolean sameStarts =
         IntStream.range(0, starts.length).allMatch(i -> i == cut || starts[i] == twinStarts[i]);
-    return sameStarts
-        ? facts
-        : new Facts(facts.layout() instanceof Mixed ? facts.layout() : Mixed.bySize(op));
+    return sameStarts ? facts : facts.spoiledBySize(op);
   }
 
   private static boolean cutsWholeBatches(Step step, Rows rows) {

@@ -1,8 +1,7 @@
-package io.sparkxla.stablehlo.rewrite;
+package io.sparkxla.stablehlo.builder;
 
 import static java.util.Map.entry;
 
-import io.sparkxla.stablehlo.ir.Attribute;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
@@ -51,7 +50,7 @@ final class IntegerFolding {
   private static final Map<String, Rule> RULES =
       Map.ofEntries(
           entry("constant", (op, in, i) -> op.attribute("value", Dense.class).longAt(i)),
-          entry("iota", (op, in, i) -> position(op, i)[(int) op.integer("iota_dimension")]),
+          entry("iota", (op, in, i) -> position(op, i)[op.axis("iota_dimension")]),
           entry("convert", unary(a -> a)),
           entry("reshape", unary(a -> a)),
           entry("negate", unary(a -> -a)),
@@ -75,7 +74,7 @@ final class IntegerFolding {
   static @Nullable Dense fold(Op op, List<Dense> operands) {
     if (op.results().size() != 1
         || !(op.result().type() instanceof TensorType type)
-        || !(type.element().isInteger() || isBool(op))
+        || !type.element().isWhole()
         || type.shape().elements() > MAX_ELEMENTS) {
       return null;
     }
@@ -127,7 +126,7 @@ final class IntegerFolding {
   }
 
   private static long compare(Op op, List<Dense> in, int i) {
-    String direction = op.attribute("comparison_direction", Attribute.Choice.class).value();
+    String direction = op.choice("comparison_direction");
     int order = Long.compare(in.get(0).longAt(i), in.get(1).longAt(i));
     return DIRECTIONS.getOrDefault(direction, any -> false).test(order) ? 1 : 0;
   }
@@ -141,7 +140,7 @@ final class IntegerFolding {
   }
 
   private static long concatenate(Op op, List<Dense> in, int i) {
-    int axis = (int) op.integer("dimension");
+    int axis = op.axis("dimension");
     long[] position = position(op, i);
     int part = 0;
     while (position[axis] >= in.get(part).type().shape().size(axis)) {

@@ -1,9 +1,9 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.builder.OpBuilder;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.OpBuilder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.sparkxla.stablehlo.rewrite;
+package io.sparkxla.stablehlo.builder;
 
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Region;
@@ -23,8 +23,7 @@ public final class DeadCode {
       Op op = region.ops().get(i);
       if (op.name().equals("return") || !Collections.disjoint(used, op.results())) {
         used.addAll(op.operands());
-        List<Region> regions = op.regions().stream().map(inner -> remove(inner, used)).toList();
-        kept.add(new Op(op.name(), op.operands(), op.results(), op.attributes(), regions));
+        kept.add(op.withRegions(op.regions().stream().map(inner -> remove(inner, used)).toList()));
       }
     }
     Collections.reverse(kept);

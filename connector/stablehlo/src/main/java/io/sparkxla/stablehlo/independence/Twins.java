@@ -1,13 +1,13 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Rows;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import io.sparkxla.stablehlo.specialize.Specializer.Trace;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

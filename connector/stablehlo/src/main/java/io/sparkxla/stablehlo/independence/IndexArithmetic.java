@@ -1,14 +1,13 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
-import io.sparkxla.stablehlo.ir.Attribute;
+import io.sparkxla.stablehlo.independence.Facts.CurrentRow;
+import io.sparkxla.stablehlo.independence.Facts.Hint;
+import io.sparkxla.stablehlo.independence.Facts.Parts;
+import io.sparkxla.stablehlo.independence.Facts.Range;
+import io.sparkxla.stablehlo.independence.Facts.RowIndex;
+import io.sparkxla.stablehlo.independence.Facts.Splat;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
 import io.sparkxla.stablehlo.ir.ElementType;
-import io.sparkxla.stablehlo.rows.Facts.CurrentRow;
-import io.sparkxla.stablehlo.rows.Facts.Hint;
-import io.sparkxla.stablehlo.rows.Facts.Parts;
-import io.sparkxla.stablehlo.rows.Facts.Range;
-import io.sparkxla.stablehlo.rows.Facts.RowIndex;
-import io.sparkxla.stablehlo.rows.Facts.Splat;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -139,7 +138,7 @@ final class IndexArithmetic {
   }
 
   private @Nullable Facts compare(Facts index, Facts bound) {
-    String direction = step.op().attribute("comparison_direction", Attribute.Choice.class).value();
+    String direction = step.op().choice("comparison_direction");
     return switch (direction) {
       case "LT", "GE" -> {
         boolean less = isBelow(index, bound, 1);

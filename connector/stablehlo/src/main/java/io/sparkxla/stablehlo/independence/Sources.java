@@ -1,18 +1,18 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.independence.Facts.Hint;
+import io.sparkxla.stablehlo.independence.Facts.Parts;
+import io.sparkxla.stablehlo.independence.Facts.Range;
+import io.sparkxla.stablehlo.independence.Facts.RowIndex;
+import io.sparkxla.stablehlo.independence.Facts.Splat;
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Rows;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rows.Facts.Hint;
-import io.sparkxla.stablehlo.rows.Facts.Parts;
-import io.sparkxla.stablehlo.rows.Facts.Range;
-import io.sparkxla.stablehlo.rows.Facts.RowIndex;
-import io.sparkxla.stablehlo.rows.Facts.Splat;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -61,7 +61,7 @@ final class Sources {
 
   static Facts iota(Step step) {
     Op op = step.op();
-    int axis = (int) op.integer("iota_dimension");
+    int axis = op.axis("iota_dimension");
     RowIndex index = rowIndex(step, axis);
     if (step.twins().varies(op.result(), axis)) {
       return new Facts(Mixed.by(op, POSITIONS), index);
@@ -117,9 +117,8 @@ final class Sources {
   }
 
   private static @Nullable Hint hintOf(Dense value, Dense twin) {
-    ElementType element = value.type().element();
     Shape shape = value.type().shape();
-    if (!(element.isInteger() || element == ElementType.BOOL) || shape.elements() == 0) {
+    if (!value.type().element().isWhole() || shape.elements() == 0) {
       return null;
     }
     if (value.isSplat() && twin.isSplat()) {

@@ -1,4 +1,4 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
 import io.sparkxla.stablehlo.ir.Op;
 import java.util.List;

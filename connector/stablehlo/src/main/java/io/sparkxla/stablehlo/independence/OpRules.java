@@ -1,11 +1,9 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
 import io.sparkxla.stablehlo.ir.Attribute;
 import io.sparkxla.stablehlo.ir.Op;
-import io.sparkxla.stablehlo.ir.Value;
 import io.sparkxla.stablehlo.ops.OpTable;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +24,7 @@ final class OpRules {
 
   static {
     OpTable.ELEMENTWISE.forEach(name -> RULES.put(name, Elementwise::apply));
-    List.of("clamp", "mhlo.erf", "select").forEach(name -> RULES.put(name, Elementwise::apply));
+    List.of("clamp", "@mhlo.erf", "select").forEach(name -> RULES.put(name, Elementwise::apply));
     lanes("batch_norm_grad", LaneRules::batchStatistics);
     lanes("batch_norm_inference", LaneRules::batchNormInference);
     lanes("batch_norm_training", LaneRules::batchStatistics);
@@ -38,7 +36,7 @@ final class OpRules {
 
     lanes("dynamic_update_slice", LaneRules::dynamicUpdateSlice);
     lanes("fft", LaneRules::fft);
-    lanes("mhlo.topk", LaneRules::topK);
+    lanes("@mhlo.topk", LaneRules::topK);
     lanes("pad", LaneRules::pad);
     lanes("reduce", LaneRules::reduce);
     lanes("reduce_window", LaneRules::window);
@@ -49,7 +47,7 @@ final class OpRules {
     RULES.put("broadcast", step -> Moves.along(step, LaneRules.broadcast(step.op())));
     RULES.put("broadcast_in_dim", step -> Moves.along(step, LaneRules.broadcastInDim(step.op())));
     RULES.put("transpose", step -> Moves.along(step, LaneRules.transpose(step.op())));
-    RULES.put("convolution", OpRules::convolution);
+    RULES.put("convolution", RowKernels::convolution);
     RULES.put("concatenate", Moves::concatenate);
     RULES.put("slice", Moves::slice);
     RULES.put("dynamic_slice", RowLoop::slice);
@@ -68,34 +66,9 @@ final class OpRules {
     RULES.put(name, step -> new Facts(rule.apply(step.op()).apply(step)));
   }
 
-  /** Where each row has a kernel of its own, vmap makes the rows the groups of one convolution. */
-  private static Facts convolution(Step step) {
-    Op op = step.op();
-    Twins twins = step.twins();
-    boolean groupsAreRows =
-        twins.isStatic()
-            && op.integer("feature_group_count") % twins.batch() == 0
-            && twins.holds(
-                op.operand(0),
-                step.layout(0),
-                inBlocks(step, op.operand(0), "input_feature_dimension"))
-            && step.layout(1)
-                .equals(inBlocks(step, op.operand(1), "kernel_output_feature_dimension"));
-    return new Facts(
-        groupsAreRows
-            ? inBlocks(step, op.result(), "output_feature_dimension")
-            : LaneRules.convolution(op).apply(step));
-  }
-
-  /** One block for each row, along the axis that an attribute names. */
-  private static Rows inBlocks(Step step, Value value, String attribute) {
-    int axis = (int) step.op().integer(attribute);
-    return new Rows(axis, value.shape().size(axis) / step.twins().batch());
-  }
-
   static Facts apply(Step step) {
     Op op = step.op();
-    Function<Step, Facts> rule = RULES.get(nameOf(op));
+    Function<Step, Facts> rule = RULES.get(op.label());
     if (rule == null) {
       return new Facts(Mixed.by(op, "is not known to keep rows apart"));
     }
@@ -104,14 +77,7 @@ final class OpRules {
         sameAttributes(op, step.twins().twin(op))
             && op.results().stream()
                 .allMatch(result -> step.twins().allows(result, facts.layout()));
-    return sameAtBothSizes
-        ? facts
-        : new Facts(facts.layout() instanceof Mixed ? facts.layout() : Mixed.bySize(op));
-  }
-
-  /** The op's name, or the target of a custom call. */
-  static String nameOf(Op op) {
-    return op.name().equals("custom_call") ? op.text("call_target_name") : op.name();
+    return sameAtBothSizes ? facts : facts.spoiledBySize(op);
   }
 
   private static boolean sameAttributes(Op op, Op twin) {

@@ -1,11 +1,11 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Rows;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;

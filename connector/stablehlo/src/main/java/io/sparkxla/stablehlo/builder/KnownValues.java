@@ -1,4 +1,4 @@
-package io.sparkxla.stablehlo.rewrite;
+package io.sparkxla.stablehlo.builder;
 
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ir.Dense;
@@ -66,7 +66,7 @@ public final class KnownValues {
       throw new ModelException(
           ("Op '%s' takes a size that depends on the data, and XLA needs every size before it"
                   + " runs. Export the model with a fixed size there, such as size= in jnp.nonzero")
-              .formatted(Rewrites.displayName(op)));
+              .formatted(op.label()));
     }
     return value.longs();
   }

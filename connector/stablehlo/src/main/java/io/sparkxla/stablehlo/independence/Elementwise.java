@@ -1,12 +1,12 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
-import io.sparkxla.stablehlo.rows.Facts.Parts;
-import io.sparkxla.stablehlo.rows.Facts.Range;
-import io.sparkxla.stablehlo.rows.Facts.RowIndex;
-import io.sparkxla.stablehlo.rows.Facts.Splat;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
+import io.sparkxla.stablehlo.independence.Facts.Parts;
+import io.sparkxla.stablehlo.independence.Facts.Range;
+import io.sparkxla.stablehlo.independence.Facts.RowIndex;
+import io.sparkxla.stablehlo.independence.Facts.Splat;
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Rows;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,13 +1,13 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.independence.Facts.RowIndex;
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Rows;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rewrite.Axes;
-import io.sparkxla.stablehlo.rows.Facts.RowIndex;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
@@ -54,7 +54,7 @@ final class Indexing {
     this.slices = slices;
     twins = step.twins();
     indexed = op.operand(0).shape();
-    vectorAxis = (int) op.integer("index_vector_dim");
+    vectorAxis = op.axis("index_vector_dim");
     indexedAxes = op.longs(names.indexed());
     batchingAxes = op.longs(names.batching());
     indexBatchingAxes = op.longs(names.indexBatching());

@@ -1,6 +1,5 @@
-package io.sparkxla.stablehlo.rewrite;
+package io.sparkxla.stablehlo.ir;
 
-import io.sparkxla.stablehlo.ir.Shape;
 import java.util.Arrays;
 import java.util.stream.LongStream;
 
@@ -31,5 +30,12 @@ public final class Axes {
   public static Shape join(Shape... shapes) {
     return Shape.of(
         Arrays.stream(shapes).flatMapToLong(shape -> Arrays.stream(shape.sizes())).toArray());
+  }
+
+  /** The reverse of {@link #pick}: writes the sizes of a part to the given axes. */
+  public static void place(long[] sizes, long[] axes, Shape part) {
+    for (int i = 0; i < axes.length; i++) {
+      sizes[Math.toIntExact(axes[i])] = part.size(i);
+    }
   }
 }

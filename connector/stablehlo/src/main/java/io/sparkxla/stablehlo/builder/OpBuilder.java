@@ -1,6 +1,7 @@
-package io.sparkxla.stablehlo.rewrite;
+package io.sparkxla.stablehlo.builder;
 
 import io.sparkxla.stablehlo.ir.Attribute;
+import io.sparkxla.stablehlo.ir.Axes;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;

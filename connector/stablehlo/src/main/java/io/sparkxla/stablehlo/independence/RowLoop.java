@@ -1,15 +1,14 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
-import io.sparkxla.stablehlo.ir.Attribute;
+import io.sparkxla.stablehlo.independence.Facts.CurrentRow;
+import io.sparkxla.stablehlo.independence.Facts.Splat;
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Rows;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rows.Facts.CurrentRow;
-import io.sparkxla.stablehlo.rows.Facts.Splat;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -97,7 +96,7 @@ final class RowLoop {
   }
 
   private boolean endsAtBatchSize(Op test) {
-    return test.attribute("comparison_direction", Attribute.Choice.class).value().equals("LT")
+    return test.choice("comparison_direction").equals("LT")
         && new Splat(twins.batch(), twins.twinBatch()).equals(flow.factsOf(test.operand(1)).hint());
   }
 

@@ -1,10 +1,10 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Rows;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Rows;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;

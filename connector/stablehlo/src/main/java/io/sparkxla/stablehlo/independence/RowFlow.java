@@ -1,11 +1,10 @@
-package io.sparkxla.stablehlo.rows;
+package io.sparkxla.stablehlo.independence;
 
-import io.sparkxla.stablehlo.ModelException;
+import io.sparkxla.stablehlo.independence.Layout.Mixed;
+import io.sparkxla.stablehlo.independence.Layout.Shared;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.Value;
-import io.sparkxla.stablehlo.rows.Layout.Mixed;
-import io.sparkxla.stablehlo.rows.Layout.Shared;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -44,8 +43,7 @@ final class RowFlow {
           assign(op.results(), apply(new Step(op, factsOf(op.operands()), twins)));
         }
       } catch (IndexOutOfBoundsException | ArithmeticException e) {
-        throw new ModelException(
-            "Op '%s' has invalid operands or attributes".formatted(OpRules.nameOf(op)), e);
+        throw op.malformed(e);
       }
     }
     return factsOf(region.returned());

@@ -1,0 +1,7 @@
+/**
+ * Reads StableHLO text, in pretty and generic syntax.
+ *
+ * <p>Internal: its types are public only for the project's other packages, and change without
+ * notice.
+ */
+package io.sparkxla.stablehlo.text;
