@@ -65,9 +65,8 @@ public final class Client implements AutoCloseable {
       program.set("format", "mlir".getBytes(US_ASCII));
       args.set("client", held.pointer())
           .set("program", program.address())
-          .set("compile_options", CompileOptions.encode(overrides))
-          .call();
-      return new Executable(this, held, args.get("executable"));
+          .set("compile_options", CompileOptions.encode(overrides));
+      return new Executable(this, held, plugin.callShielded(args).get("executable"));
     } finally {
       Reference.reachabilityFence(module);
     }

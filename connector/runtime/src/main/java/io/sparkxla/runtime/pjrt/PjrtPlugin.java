@@ -1,6 +1,7 @@
 package io.sparkxla.runtime.pjrt;
 
 import com.sun.jna.Function;
+import io.sparkxla.runtime.memory.Libc;
 import io.sparkxla.runtime.plugin.BundledPlugin;
 import io.sparkxla.runtime.plugin.CacheFolder;
 import io.sparkxla.runtime.plugin.PluginException;
@@ -89,13 +90,22 @@ public final class PjrtPlugin {
           "%s must be a positive integer, but is %s".formatted(CPU_DEVICE_COUNT, count));
     }
     try (Args args = api.args(Struct.CLIENT_CREATE)) {
-      args.setRange("create_options", NamedValues.write(options, args), options.size()).call();
-      return new Client(this, args.get("client"));
+      args.setRange("create_options", NamedValues.write(options, args), options.size());
+      return new Client(this, callShielded(args).get("client"));
     }
   }
 
   Api api() {
     return api;
+  }
+
+  /**
+   * Makes a call that starts XLA's threads, or may multiply matrices on this one. The CPU plugin's
+   * kernel for long products moves the stack pointer into the heap, so a signal that is handled
+   * there, such as a profiler's, corrupts the heap (github.com/uxlfoundation/oneDNN/issues/4845).
+   */
+  Args callShielded(Args args) {
+    return isGpu() ? args.call() : Libc.withoutSignals(args::call);
   }
 
   private PluginException unusable(String reason) {
