@@ -9,7 +9,9 @@ import ai.onnxruntime.TensorInfo;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -26,8 +28,9 @@ final class ScoredRows implements Iterator<InternalRow> {
   private static final OrtEnvironment ORT = OrtEnvironment.getEnvironment();
   private static final Map<String, OrtSession> SESSIONS = new ConcurrentHashMap<>();
 
-  // Kept per thread, so that a small task pays for no allocation. One process runs one model.
-  private static final ThreadLocal<@Nullable Buffers> BUFFERS = new ThreadLocal<>();
+  // Kept per thread, so that a small task pays for no allocation.
+  private static final ThreadLocal<Map<List<Object>, Buffers>> BUFFERS =
+      ThreadLocal.withInitial(HashMap::new);
 
   private record Buffers(
       TensorInfo inputInfo, long inputRowBytes, int width, ByteBuffer input, ByteBuffer output) {}
@@ -51,9 +54,9 @@ final class ScoredRows implements Iterator<InternalRow> {
       throws OrtException {
     this.rows = rows;
     session = SESSIONS.computeIfAbsent(model, ScoredRows::open);
-    Buffers reused = BUFFERS.get();
+    Buffers reused = BUFFERS.get().get(List.of(model, batchSize));
     buffers = reused == null ? allocate(session, batchSize) : reused;
-    BUFFERS.set(buffers);
+    BUFFERS.get().put(List.of(model, batchSize), buffers);
     inputAddress = RowPacker.address(buffers.input());
     outputAddress = RowPacker.address(buffers.output());
     packer = RowPacker.of(schema, kept);
