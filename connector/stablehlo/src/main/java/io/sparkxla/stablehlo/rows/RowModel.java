@@ -137,10 +137,12 @@ public final class RowModel {
     if (!hasVariableAxes() && rowShapes.equals(sizes.exampleRows())) {
       return outputs().stream().map(RowOutput::rowShape).toList();
     }
+    // A bare module's signature guesses axis 0 of its outputs. Only a batch axis is ever confirmed.
     boolean stated =
-        signature.outputs().stream()
-            .flatMap(output -> output.dims().stream())
-            .allMatch(dim -> signature.symbols().containsAll(dim.symbols()));
+        axis.exists()
+            && signature.outputs().stream()
+                .flatMap(output -> output.dims().stream())
+                .allMatch(dim -> signature.symbols().containsAll(dim.symbols()));
     return outputShapes(rowShapes, stated ? this::statedOutputs : this::computedOutputs);
   }
 

@@ -144,6 +144,21 @@ class RowModelTest {
   }
 
   @Test
+  void outputOfAWholeTensorNeedNotShareItsFirstAxis() {
+    Model columnSums =
+        Modules.of(
+            "(%x: tensor<?x?xf32>) -> tensor<?xf32>",
+            """
+            %zero = stablehlo.constant dense<0.0> : tensor<f32>
+            %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]
+              : (tensor<?x?xf32>, tensor<f32>) -> tensor<?xf32>
+            return %y : tensor<?xf32>""");
+
+    assertThat(RowModel.of(columnSums, true).outputRowShapes(List.of(Shape.of(3, 5))))
+        .containsExactly(Shape.of(5));
+  }
+
+  @Test
   void flatRowsLeaveOneAxisToInfer() {
     RowInput tokens = identity("tensor<?x?x4xf32>", false).inputs().get(0);
     RowInput image = identity("tensor<?x?x?xf32>", false).inputs().get(0);
