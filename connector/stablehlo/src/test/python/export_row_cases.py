@@ -15,6 +15,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.scipy import special
 
 Case = Callable[[Array, Array], Array]  # x: float32[b, 4, 4] and i: int32[b, 4], from 0 to 3
 
@@ -120,6 +121,38 @@ def branching_row(row: Array) -> Array:
     return lax.cond(row[0, 0] > 0, jnp.sin, jnp.cos, row) * halvings(row[1, 1])
 
 
+def countdown(
+    i: Array,
+    *,
+    limit: Callable[[Array], Any] = lambda rounds: rounds < 9,
+    mask: Callable[[Array, Array], Array] = lambda left, rounds: left > 0,
+) -> tuple[Array, Array, Array]:
+    """Gives what is left of a number, a sum that the mask guards, and one that it does not."""
+
+    def goes_on(state: tuple[Array, ...]) -> Array:
+        rounds, left, _, _ = state
+        return limit(rounds) & mask(left, rounds).any()
+
+    def step(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        rounds, left, guarded, free = state
+        on = mask(left, rounds)
+        guarded = lax.select(on, guarded + free + rounds, guarded)
+        return rounds + 1, lax.select(on, left - 1, left), guarded, free + 1
+
+    return lax.while_loop(goes_on, step, (jnp.int32(0), i[:, 0], i[:, 1], i[:, 2]))[1:]
+
+
+def reviving(i: Array) -> Array:
+    """The mask is part of the state, and comes back on."""
+
+    def step(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        rounds, on, total = state
+        return rounds + 1, i[:, 0] == rounds + 1, lax.select(on, total + 1, total)
+
+    start = (jnp.int32(0), i[:, 0] == 0, i[:, 1])
+    return lax.while_loop(lambda state: state[1].any(), step, start)[2]
+
+
 INDEPENDENT: dict[str, Case] = {
     "map_rows": lambda x, i: lax.map(lambda row: row[0][row[1]] @ W, (x, i)),
     "map_branching": lambda x, i: lax.map(branching_row, x),
@@ -159,6 +192,10 @@ INDEPENDENT: dict[str, Case] = {
         x
     ),
     "nested_loops": lambda x, i: jax.vmap(jax.vmap(halvings))(x[:, 0]),
+    "masked_loop": lambda x, i: countdown(i)[1],
+    "gammainc": lambda x, i: special.gammainc(abs(x), 2 * abs(x[:, ::-1])),
+    "gammaincc": lambda x, i: special.gammaincc(2.5, abs(x)),
+    "betainc": lambda x, i: special.betainc(abs(x), 2.0, jax.nn.sigmoid(x[:, ::-1])),
     "searchsorted": lambda x, i: jnp.searchsorted(np.sort(W[0]), x),
     "median": lambda x, i: jnp.median(x, axis=1),
     "argsort": lambda x, i: jnp.argsort(x, axis=1),
@@ -207,6 +244,11 @@ MIXING: dict[str, Case] = {
     "tile_rows": lambda x, i: jnp.tile(x, (2, 1, 1)).reshape(x.shape[0], -1),
     "batch_wide_branch": lambda x, i: lax.cond((x > 1.5).any(), jnp.sin, jnp.cos, x),
     "batch_wide_loop": lambda x, i: lax.fori_loop(0, i[:, 0].max(), lambda _, y: y * 2, x),
+    "masked_loop_unguarded": lambda x, i: countdown(i)[2],
+    "masked_loop_limit": lambda x, i: countdown(i, limit=lambda n: n < i[:, 0].min())[1],
+    "masked_loop_by_round": lambda x, i: countdown(i, mask=lambda left, n: left == n)[1],
+    "masked_loop_by_batch": lambda x, i: countdown(i, mask=lambda left, n: left > left.min())[1],
+    "masked_loop_reviving": lambda x, i: reviving(i),
     "dropout": lambda x, i: x * jax.random.bernoulli(jax.random.key(0), 0.5, x.shape),
 }
 
@@ -230,11 +272,16 @@ STATIC_MIXING: dict[str, Case] = {
 
 
 def is_independent(case: Case) -> bool:
-    x = RANDOM.normal(size=(N, N, N)).astype(np.float32)
-    i = RANDOM.permuted(np.indices((N, N), np.int32)[0], axis=0)
+    """Tries several batches, since one may hide the mixing by chance."""
     run = jax.jit(case)
-    alone = np.concatenate([run(x[row : row + 1], i[row : row + 1]) for row in range(N)])
-    return bool(np.allclose(run(x, i), alone, rtol=1e-4, atol=1e-5))
+    random = np.random.default_rng(1)
+    for _ in range(5):
+        x = random.normal(size=(N, N, N)).astype(np.float32)
+        i = random.permuted(np.indices((N, N), np.int32)[0], axis=0)
+        alone = np.concatenate([run(x[row : row + 1], i[row : row + 1]) for row in range(N)])
+        if not np.allclose(run(x, i), alone, rtol=1e-4, atol=1e-5):
+            return False
+    return True
 
 
 def export(case: Case, batch: Any) -> bytes:

@@ -12,7 +12,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Follows the rows of a batch through a static program, from its arguments to its results. */
@@ -134,14 +133,27 @@ final class RowFlow {
     } while (!carried.equals(before));
     settled.put(op, carried);
 
-    Layout decision = run(condition, carried).get(0).layout();
-    Optional<Value> perRow = VmappedLoops.rowPredicate(op, value -> factsOf(value).isAlways(0));
-    if (perRow.isPresent()) {
-      decision = factsOf(perRow.get()).layout();
-    }
-    return decision instanceof Mixed cause
-        ? decidedByBatch(step, "repeats the same number of times for the whole batch", cause)
+    return run(condition, carried).get(0).layout() instanceof Mixed cause
+        ? endedByBatch(step, carried, cause)
         : carried;
+  }
+
+  /** The results of a loop whose rounds the batch decides. Only what a mask freezes is unharmed. */
+  private List<Facts> endedByBatch(Step step, List<Facts> carried, Mixed cause) {
+    String fault = "repeats the same number of times for the whole batch";
+    MaskedLoop masked = MaskedLoop.of(step.op(), value -> factsOf(value).isAlways(0)).orElse(null);
+    if (masked == null) {
+      return decidedByBatch(step, fault, cause);
+    }
+    for (Facts decider : factsOf(masked.deciders())) {
+      if (decider.layout() instanceof Mixed mixed) {
+        return decidedByBatch(step, fault, mixed);
+      }
+    }
+    List<Facts> harmed = decidedByBatch(step, fault, cause);
+    return IntStream.range(0, carried.size())
+        .mapToObj(i -> masked.freezes(i) ? carried.get(i) : harmed.get(i))
+        .toList();
   }
 
   private static List<Facts> decidedByBatch(Step step, String fault, Mixed cause) {
