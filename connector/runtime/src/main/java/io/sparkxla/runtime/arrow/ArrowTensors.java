@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.arrow;
 
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.dlpack.CopyMode;
 import io.sparkxla.runtime.dlpack.CopyReason;
 import io.sparkxla.runtime.dlpack.DlDevice;
@@ -40,6 +41,7 @@ public final class ArrowTensors {
   }
 
   /** The address of the first value, looking through lists. */
+  @Internal
   public static long address(FieldVector vector) {
     FieldVector level = VectorLayout.storage(vector);
     return level.getChildrenFromFields().isEmpty()

@@ -36,7 +36,7 @@ final class Flight implements AutoCloseable {
     compiled = session.compiled(shape, size);
     CompiledShape program = compiled.get();
     Backend backend = session.backend();
-    if (program.runBytes() > backend.limit().perRun() && shape.ladder().shrinkBelow(size)) {
+    if (backend.budget().exceedsShare(program.runBytes()) && shape.ladder().shrinkBelow(size)) {
       return false;
     }
     if (!program.fits(backend)) {

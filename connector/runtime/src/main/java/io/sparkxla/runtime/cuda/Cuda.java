@@ -69,8 +69,8 @@ public final class Cuda {
   }
 
   private String describe(int result) {
-    String[] name = {"an unknown error"};
-    driver.cuGetErrorName(result, name);
-    return "%s (%d)".formatted(name[0], result);
+    String[] name = {""};
+    boolean known = driver.cuGetErrorName(result, name) == CudaDriver.SUCCESS;
+    return "%s (%d)".formatted(known ? name[0] : "an unknown error", result);
   }
 }

@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.dlpack;
 
+import io.sparkxla.runtime.Internal;
 import org.jspecify.annotations.Nullable;
 
 /** DLPack's {@code copy} argument. */
@@ -18,6 +19,7 @@ public enum CopyMode {
    * @param obstacle what prevents sharing, if anything
    * @return the reason to copy, or null to share
    */
+  @Internal
   public @Nullable CopyReason decide(Object subject, @Nullable CopyReason obstacle) {
     if (this == NEVER && obstacle != null) {
       throw new CopyRefusedException(subject, obstacle);

@@ -16,7 +16,7 @@ public enum CopyReason {
     this.description = description;
   }
 
-  public String description() {
+  String description() {
     return description;
   }
 }

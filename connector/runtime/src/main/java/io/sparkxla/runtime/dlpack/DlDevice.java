@@ -53,7 +53,7 @@ public record DlDevice(Type type, int id) {
   }
 
   /** Whether the CPU can read the memory. */
-  public boolean isHost() {
+  boolean isHost() {
     return type != Type.CUDA;
   }
 

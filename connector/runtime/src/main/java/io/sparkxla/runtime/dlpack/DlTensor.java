@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.dlpack;
 
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.memory.AlignedMemory;
 import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.memory.HostBuffer;
@@ -112,6 +113,7 @@ public final class DlTensor implements AutoCloseable {
   }
 
   /** Consumes this dense tensor, and gives its leading bytes another dense shape or type. */
+  @Internal
   public DlTensor view(TensorType newType) {
     try (DlTensor source = take()) {
       Layout dense = Layout.dense(newType);
@@ -180,6 +182,7 @@ public final class DlTensor implements AutoCloseable {
    * Consumes this host tensor, and gives a dense one whose address is a multiple of {@code
    * alignment}, which is at most 64.
    */
+  @Internal
   public Handover<DlTensor> toDense(int alignment, CopyMode mode) {
     try (DlTensor source = take()) {
       source.requireHost();

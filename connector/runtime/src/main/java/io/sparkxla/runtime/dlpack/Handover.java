@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.dlpack;
 
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.memory.Cleanup;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,10 @@ import org.jspecify.annotations.Nullable;
 public record Handover<T extends AutoCloseable>(T value, Optional<CopyReason> copyReason)
     implements AutoCloseable {
 
+  @Internal
+  public Handover {}
+
+  @Internal
   public static <T extends AutoCloseable> Handover<T> of(T value, @Nullable CopyReason reason) {
     return new Handover<>(value, Optional.ofNullable(reason));
   }

@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.engine;
 
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.memory.HostMemory;
 import io.sparkxla.runtime.pjrt.Client;
 import io.sparkxla.runtime.pjrt.Device;
@@ -10,23 +11,9 @@ import java.util.List;
  */
 public final class Backend {
 
-  /**
-   * @param total the bytes beyond which a run is refused
-   * @param perRun the bytes beyond which a batch is halved, where it can be
-   * @param largeRun the bytes beyond which runs take turns
-   * @param largeRunsTogether the bytes that those runs share
-   */
-  public record MemoryLimit(long total, long perRun, long largeRun, long largeRunsTogether) {
-    /** Only runs that could not be halved take turns, within half of the memory. */
-    public MemoryLimit(long total, long perRun) {
-      this(total, perRun, perRun, total / 2);
-    }
-  }
-
   private final String name;
   private final Compiler compiler;
   private final HostMemory memory;
-  private final MemoryLimit limit;
   private final MemoryBudget budget;
   private final List<Device> devices;
   private final int[] users;
@@ -35,25 +22,21 @@ public final class Backend {
     this.name = name;
     this.compiler = compiler;
     this.memory = memory;
-    this.limit = limit;
     this.budget = new MemoryBudget(name, limit);
     this.devices = compiler.client().devices();
     this.users = new int[devices.size()];
-  }
-
-  /** The same client under another limit, with models and batch sizes of its own. */
-  public Backend withLimit(MemoryLimit newLimit) {
-    return new Backend(name, compiler, memory, newLimit);
   }
 
   public Client client() {
     return compiler.client();
   }
 
+  @Internal
   public String platform() {
     return client().platform();
   }
 
+  @Internal
   public boolean isGpu() {
     return !platform().equals("cpu");
   }
@@ -63,15 +46,13 @@ public final class Backend {
     return memory;
   }
 
-  public MemoryLimit limit() {
-    return limit;
-  }
-
+  @Internal
   public MemoryBudget budget() {
     return budget;
   }
 
   /** The device that the fewest tasks are using. */
+  @Internal
   public synchronized Lease<Device> leaseDevice() {
     int best = 0;
     for (int i = 1; i < users.length; i++) {

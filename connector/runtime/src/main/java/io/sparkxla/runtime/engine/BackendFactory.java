@@ -11,6 +11,7 @@ import io.sparkxla.runtime.memory.Libc;
 import io.sparkxla.runtime.memory.PooledMemory;
 import io.sparkxla.runtime.pjrt.Client;
 import io.sparkxla.runtime.pjrt.PjrtPlugin;
+import io.sparkxla.runtime.plugin.PluginLibrary;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
@@ -31,8 +32,6 @@ final class BackendFactory {
   private static final long IDLE_BYTES_PER_CPU_SLOT = 32L << 20;
   private static final long IDLE_BYTES_PER_GPU_SLOT = 128L << 20;
 
-  private static final long GPU_BYTES_IN_FLIGHT = 3L << 30;
-
   private BackendFactory() {}
 
   /**
@@ -45,7 +44,7 @@ final class BackendFactory {
     int cores = Math.min(placement.cores(), Runtime.getRuntime().availableProcessors());
     long devices = Math.max(slots, cores);
     // The bundled plugin's file is named after its release.
-    String identity = bundled ? file.getFileName().toString() : ExecutableStore.checksum(file);
+    String identity = bundled ? file.getFileName().toString() : PluginLibrary.checksum(file);
     // The compiler splits work for the number of threads that there are.
     String threads = devices + " " + System.getenv(THREADS);
     ExecutableStore store = store(placement, identity + cpuFeatures() + threads);
@@ -57,13 +56,13 @@ final class BackendFactory {
         "cpu",
         new Compiler(client, store),
         new PooledMemory(AlignedMemory.INSTANCE, IDLE_BYTES_PER_CPU_SLOT * slots),
-        new Backend.MemoryLimit(memory, memory / 2 / slots));
+        MemoryLimit.cpu(memory, Runtime.getRuntime().maxMemory(), slots));
   }
 
   static Backend cuda(Path file, Gpu gpu, Placement placement) {
     Settings.Launch launch = placement.settings().launch();
     PjrtPlugin plugin = PjrtPlugin.load(file);
-    ExecutableStore store = store(placement, ExecutableStore.checksum(file) + gpu.name());
+    ExecutableStore store = store(placement, PluginLibrary.checksum(file) + gpu.name());
     PinnedMemory pinned =
         launch.pinned() == PinnedKind.OFF ? null : PinnedMemory.open(gpu, launch.pinned());
     Map<String, Object> options = new HashMap<>();
@@ -84,13 +83,7 @@ final class BackendFactory {
         name,
         new Compiler(client, store),
         new PooledMemory(staging, IDLE_BYTES_PER_GPU_SLOT * placement.taskSlots()),
-        gpuLimit(memory, placement.taskSlots()));
-  }
-
-  /** A queued run holds its memory, and two or three of them already keep a GPU busy. */
-  private static Backend.MemoryLimit gpuLimit(long memory, int slots) {
-    long together = Math.min(memory / 2, GPU_BYTES_IN_FLIGHT);
-    return new Backend.MemoryLimit(memory, memory / 4, together / 2 / slots, together);
+        MemoryLimit.gpu(memory, placement.taskSlots()));
   }
 
   private static ExecutableStore store(Placement placement, String machine) {

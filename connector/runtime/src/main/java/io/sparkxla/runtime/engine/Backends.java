@@ -19,7 +19,7 @@ public final class Backends {
   private static final System.Logger LOG = System.getLogger(Backends.class.getName());
 
   private static final Map<Integer, Backend> GPUS = new HashMap<>();
-  // By cores and task slots, which change only when Spark is started again in the same process.
+  // By cores and task slots, which change with a new Spark in this process or a stage's profile.
   private static final Map<List<Integer>, Backend> CPUS = new HashMap<>();
   private static Settings.@Nullable Launch launch;
 

@@ -17,7 +17,6 @@ public final class CompiledShape implements SharedCache.Resource {
   private final List<Weight> weights;
   private final long programBytes;
   private final long runBytes;
-  private final long weightBytes;
   private final List<Integer> inputs;
 
   CompiledShape(Lowered lowered, Compiler compiler, Weights store) {
@@ -30,7 +29,7 @@ public final class CompiledShape implements SharedCache.Resource {
             .filter(Source.Input.class::isInstance)
             .map(source -> ((Source.Input) source).index())
             .toList();
-    weightBytes = weights.stream().mapToLong(Weight::bytes).sum();
+    long weightBytes = weights.stream().mapToLong(Weight::bytes).sum();
     Executable.MemoryStats needs = Cleanup.closeOnFailure(executable, executable::memoryStats);
     runBytes = needs.arguments() + needs.outputs() + needs.temporaries() - weightBytes;
   }
@@ -45,15 +44,13 @@ public final class CompiledShape implements SharedCache.Resource {
     return inputs;
   }
 
-  /** Whether the device's whole memory could hold a run. Ask before anything is allocated. */
+  /** Whether the memory that weights leave could hold a run. Ask before anything is allocated. */
   public boolean fits(Backend backend) {
-    return runBytes + weightBytes <= backend.limit().total();
+    return backend.budget().makeRoomForRun(runBytes);
   }
 
   public ModelException doesNotFit(Backend backend, String what) {
-    return new ModelException(
-        "%s cannot fit in the memory of %s: a run needs %,d bytes and the weights %,d, and the limit is %,d"
-            .formatted(what, backend, runBytes, weightBytes, backend.limit().total()));
+    return backend.budget().runRefusal(what, runBytes);
   }
 
   /** Starts a run. The caller keeps the inputs and owns the results, which are not ready yet. */

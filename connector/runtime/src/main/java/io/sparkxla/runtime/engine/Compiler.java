@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.engine;
 
+import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.pjrt.Client;
 import io.sparkxla.runtime.pjrt.Executable;
 import io.sparkxla.runtime.pjrt.PjrtException;
@@ -20,12 +21,15 @@ record Compiler(Client client, ExecutableStore store) {
 
   Executable compile(ByteBuffer bytecode, Map<String, Object> options) {
     String key = store.key(bytecode, options);
-    try (Lease<?> unused = ExitGate.enter()) {
-      return store
-          .read(key)
-          .flatMap(this::load)
-          .orElseGet(() -> stored(key, client.compile(bytecode.duplicate(), options)));
-    }
+    return store
+        .read(key)
+        .flatMap(this::load)
+        .orElseGet(
+            () -> {
+              Executable compiled = client.compile(bytecode.duplicate(), options);
+              Cleanup.runOrClose(compiled, () -> save(key, compiled));
+              return compiled;
+            });
   }
 
   private Optional<Executable> load(ByteBuffer serialized) {
@@ -40,12 +44,11 @@ record Compiler(Client client, ExecutableStore store) {
     }
   }
 
-  private Executable stored(String key, Executable executable) {
+  private void save(String key, Executable executable) {
     try {
       store.write(key, executable.serialize());
     } catch (PjrtException e) {
       LOG.log(Level.INFO, "Cannot store an executable: {0}", e.getMessage());
     }
-    return executable;
   }
 }

@@ -8,7 +8,6 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -38,20 +37,6 @@ final class ExecutableStore {
   ExecutableStore(CacheFolder cache, String machine) {
     this.cache = cache;
     this.machine = machine;
-  }
-
-  /** Tells a plugin's builds apart, at the speed of reading the file. */
-  static String checksum(Path file) {
-    try (FileChannel channel = FileChannel.open(file)) {
-      CRC32C checksum = new CRC32C();
-      ByteBuffer block = ByteBuffer.allocateDirect(1 << 20);
-      while (channel.read(block.clear()) >= 0) {
-        checksum.update(block.flip());
-      }
-      return channel.size() + "-" + checksum.getValue();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   String key(ByteBuffer bytecode, Map<String, Object> options) {

@@ -12,15 +12,11 @@ import io.sparkxla.stablehlo.lower.Target;
 import io.sparkxla.stablehlo.weights.Safetensors;
 import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** A model on one backend, with the weights and executables that all tasks share. Thread-safe. */
 public final class LoadedModel implements SharedCache.Resource {
-  private static final int MAX_MEMOS = 4096;
 
   private static final SharedCache<ModelKey, LoadedModel> MODELS =
       new SharedCache<>(32, 512L << 20);
@@ -38,10 +34,11 @@ public final class LoadedModel implements SharedCache.Resource {
   private final Model model;
   private final long bytes;
   private final Weights weights;
-  private final Map<Object, Memo> memos = new LinkedHashMap<>(16, 0.75f, true);
+  private final Memos memos = new Memos();
 
-  private LoadedModel(Backend backend, ModelFiles files, List<String> platforms) {
-    this.file = Model.map(files.model());
+  private LoadedModel(
+      Backend backend, MappedByteBuffer file, ModelFiles files, List<String> platforms) {
+    this.file = file;
     Model read = Model.read(file, platforms);
     Path stored = files.weights();
     this.backend = backend;
@@ -54,7 +51,11 @@ public final class LoadedModel implements SharedCache.Resource {
       ModelFiles files, List<String> platforms, Backend backend) {
     return MODELS.lease(
         new ModelKey(backend, files.hash(), platforms),
-        () -> new LoadedModel(backend, files, platforms));
+        () -> {
+          MappedByteBuffer file = Model.map(files.model());
+          return Cleanup.closeOnFailure(
+              () -> Raw.unmap(file), () -> new LoadedModel(backend, file, files, platforms));
+        });
   }
 
   /** Frees every model that no task is using. */
@@ -85,7 +86,7 @@ public final class LoadedModel implements SharedCache.Resource {
           String platform = backend.platform();
           Lowered lowered =
               Lowering.lower(model.specialize(shapes, platform), new Target(platform, precision));
-          try {
+          try (Lease<?> unused = ExitGate.enter()) {
             return new CompiledShape(lowered, backend.compiler(), weights);
           } finally {
             Libc.dropPages(file); // the weights have been copied out of it
@@ -95,14 +96,7 @@ public final class LoadedModel implements SharedCache.Resource {
 
   /** Remembers something that tasks work out about this model, among the most recently used. */
   public <T> T memo(Class<T> type, Object key, Supplier<T> maker) {
-    Memo memo;
-    synchronized (memos) {
-      memo = memos.computeIfAbsent(List.of(type, key), unused -> new Memo());
-      if (memos.size() > MAX_MEMOS) {
-        memos.remove(memos.keySet().iterator().next());
-      }
-    }
-    return type.cast(memo.get(maker));
+    return memos.get(type, key, maker);
   }
 
   @Override
@@ -115,17 +109,5 @@ public final class LoadedModel implements SharedCache.Resource {
     Cleanup.closeAll(() -> SHAPES.evictIdle(key -> key.model() == this), weights);
     Raw.unmap(file); // a large heap may not be collected before the process runs out of mappings
     Libc.trimHeap();
-  }
-
-  /** Has a lock of its own, so that a slow maker holds up only those who need its value. */
-  private static final class Memo {
-    private @Nullable Object value;
-
-    synchronized Object get(Supplier<?> maker) {
-      if (value == null) {
-        value = maker.get();
-      }
-      return value;
-    }
   }
 }

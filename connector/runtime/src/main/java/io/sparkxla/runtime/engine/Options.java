@@ -17,12 +17,13 @@ final class Options {
   private final String noun;
   private final String prefix;
 
-  /** Refuses a name that is not among {@code known}, or that is given twice. */
+  /** Names may have the prefix or not. Refuses one that is unknown, or that is given twice. */
   Options(String noun, String prefix, List<String> known, Map<String, String> given) {
     this.noun = noun;
     this.prefix = prefix;
     given.forEach(
-        (name, value) -> {
+        (written, value) -> {
+          String name = hasPrefix(written, prefix) ? written.substring(prefix.length()) : written;
           if (known.stream().noneMatch(name::equalsIgnoreCase)) {
             throw new IllegalArgumentException(
                 "Unknown %s '%s%s'. The known ones are: %s"
@@ -38,6 +39,10 @@ final class Options {
           }
           values.put(name, value);
         });
+  }
+
+  static boolean hasPrefix(String name, String prefix) {
+    return name.regionMatches(/* ignoreCase= */ true, 0, prefix, 0, prefix.length());
   }
 
   Optional<String> text(String name) {
@@ -94,7 +99,7 @@ final class Options {
   }
 
   /** How users write a constant: {@code IF_NEEDED} as {@code ifNeeded}. */
-  static String spelling(Enum<?> constant) {
+  private static String spelling(Enum<?> constant) {
     String[] words = constant.name().toLowerCase(Locale.ROOT).split("_", -1);
     return words[0]
         + Arrays.stream(words)

@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.engine;
 
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.plugin.CacheFolder;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,9 +15,16 @@ import java.util.Map;
  * @param localDirectory scratch space, for a user who has no cache folder
  */
 public record Placement(
-    Settings settings, List<String> gpuAddresses, int cores, int taskSlots, Path localDirectory) {
+    @Internal Settings settings,
+    @Internal List<String> gpuAddresses,
+    @Internal int cores,
+    @Internal int taskSlots,
+    @Internal Path localDirectory) {
 
-  /** One task at a time, on all cores. Setting names come without their prefix. */
+  @Internal
+  public Placement {}
+
+  /** One task at a time, on all cores. The settings' {@code spark.xla.} prefix is optional. */
   public static Placement standalone(Map<String, String> settings) {
     return new Placement(
         Settings.parse(settings),
@@ -26,6 +34,7 @@ public record Placement(
         Path.of(System.getProperty("java.io.tmpdir")));
   }
 
+  @Internal
   public CacheFolder cacheFolder() {
     return settings.cacheFolder(localDirectory);
   }
@@ -34,6 +43,7 @@ public record Placement(
    * Has JNA unpack its own library into the cache folder. Left alone it uses the home folder, even
    * one that is full or that others can write. Call this before native memory is first used.
    */
+  @Internal
   public void prepareJna() {
     if (System.getProperty("jna.tmpdir") == null) {
       System.setProperty("jna.tmpdir", cacheFolder().folder("jna").path().toString());

@@ -5,6 +5,7 @@ import io.sparkxla.runtime.dlpack.CopyMode;
 import io.sparkxla.runtime.plugin.CacheFolder;
 import java.io.Serializable;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record Settings(DeviceChoice device, CopyMode copy, boolean parquetEnabled, Launch launch)
     implements Serializable {
 
-  public static final String PREFIX = "spark.xla.";
+  private static final String PREFIX = "spark.xla.";
 
   private static final List<String> NAMES =
       List.of(
@@ -44,7 +45,14 @@ public record Settings(DeviceChoice device, CopyMode copy, boolean parquetEnable
     }
   }
 
-  /** Takes names without the prefix. Throws {@link IllegalArgumentException} for a bad one. */
+  /** The settings among a whole configuration: those whose names have the prefix. */
+  public static Settings among(Map<String, String> configuration) {
+    Map<String, String> ours = new HashMap<>(configuration);
+    ours.keySet().removeIf(name -> !Options.hasPrefix(name, PREFIX));
+    return parse(ours);
+  }
+
+  /** Names may have the prefix or not. Throws {@link IllegalArgumentException} for a bad one. */
   public static Settings parse(Map<String, String> given) {
     Options options = new Options("setting", PREFIX, NAMES, given);
     Float fraction =

@@ -83,13 +83,7 @@ final class Weights implements AutoCloseable {
     if (!budget.holds((double) (reservedBytes + bytes))) {
       throw budget.refusal("The model", (double) (reservedBytes + bytes));
     }
-    if (!budget.tryReserveWeights(bytes)) {
-      LoadedModel.unloadIdle();
-      if (!budget.tryReserveWeights(bytes)) {
-        throw budget.refusal(
-            "The model, beside those that other queries are using,", (double) bytes);
-      }
-    }
+    budget.reserveWeights(bytes);
     reservedBytes += bytes;
   }
 

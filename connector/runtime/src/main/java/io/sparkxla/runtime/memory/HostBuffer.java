@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.memory;
 
+import io.sparkxla.runtime.Internal;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Owns one range of host memory. Any thread may close it; closing again does nothing. */
@@ -16,6 +17,7 @@ public final class HostBuffer implements AutoCloseable {
    * @param pinned whether CUDA has page-locked the range, which makes it DLPack's CUDA-host device
    * @param free runs once, on close
    */
+  @Internal
   public HostBuffer(long address, long bytes, boolean pinned, Runnable free) {
     this.address = address;
     this.bytes = bytes;

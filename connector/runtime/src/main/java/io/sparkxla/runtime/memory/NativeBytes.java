@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.memory;
 
+import io.sparkxla.runtime.Internal;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -22,11 +23,13 @@ public final class NativeBytes {
   }
 
   /** Records a new handle that owns this many bytes. */
+  @Internal
   public static void opened(long bytes) {
     BYTES.addAndGet(bytes);
     HANDLES.incrementAndGet();
   }
 
+  @Internal
   public static void closed(long bytes) {
     BYTES.addAndGet(-bytes);
     HANDLES.decrementAndGet();

@@ -37,7 +37,7 @@ public final class PooledMemory implements HostMemory, AutoCloseable {
     return new HostBuffer(block.address(), bytes, block.isPinned(), () -> free(giveBack(block)));
   }
 
-  public synchronized long idleBytes() {
+  synchronized long idleBytes() {
     return idleBytes;
   }
 

@@ -2,6 +2,7 @@ package io.sparkxla.runtime.pjrt;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.memory.Raw;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
@@ -17,7 +18,6 @@ public final class Client implements AutoCloseable {
   private final PjrtPlugin plugin;
   private final Handle handle;
   private final String platform;
-  private final String platformVersion;
   private final List<Device> devices;
 
   Client(PjrtPlugin plugin, long pointer) {
@@ -25,7 +25,6 @@ public final class Client implements AutoCloseable {
     this.plugin = plugin;
     this.handle = new Handle("client", pointer, () -> api.run(Struct.CLIENT_DESTROY, pointer));
     this.platform = api.getString(Struct.PLATFORM_NAME, pointer);
-    this.platformVersion = api.getString(Struct.PLATFORM_VERSION, pointer);
     try (Args args = api.args(Struct.DEVICES)) {
       args.set("client", pointer).call();
       long[] found =
@@ -41,10 +40,6 @@ public final class Client implements AutoCloseable {
   /** {@code cpu} or {@code cuda}. */
   public String platform() {
     return platform;
-  }
-
-  public String platformVersion() {
-    return platformVersion;
   }
 
   public List<Device> devices() {
@@ -73,6 +68,7 @@ public final class Client implements AutoCloseable {
   }
 
   /** Loads what {@link Executable#serialize} wrote. It is machine code, so it must be trusted. */
+  @Internal
   public Executable deserialize(ByteBuffer serialized) {
     try (Handle held = hold();
         Args args = api().args(Struct.DESERIALIZE)) {

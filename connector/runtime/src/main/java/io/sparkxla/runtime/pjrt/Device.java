@@ -3,6 +3,7 @@ package io.sparkxla.runtime.pjrt;
 import com.sun.jna.Function;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Pointer;
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.memory.HostMemory;
 import io.sparkxla.stablehlo.ir.TensorType;
@@ -13,7 +14,7 @@ import java.util.OptionalLong;
 /** One device of a client, which owns it. Thread-safe. */
 public final class Device {
   /** XLA's kernels need this of their arguments on a GPU (gpu_constants.h). */
-  public static final int GPU_ALIGNMENT = 16;
+  @Internal public static final int GPU_ALIGNMENT = 16;
 
   // PJRT_HostBufferSemantics. The mutable kind would let XLA overwrite the source.
   static final int ONLY_DURING_CALL = 0;
@@ -27,6 +28,7 @@ public final class Device {
   private static final Function DO_NOTHING = NativeLibrary.getProcess().getFunction("getpid");
 
   /** The allocator's figures. A limit of 0 means that the plugin states none. */
+  @Internal
   public record MemoryStats(long bytesInUse, long peakBytesInUse, long bytesLimit) {}
 
   private final Client client;
@@ -62,6 +64,7 @@ public final class Device {
   }
 
   /** Empty where the plugin keeps no figures, as on the CPU. */
+  @Internal
   public Optional<MemoryStats> memoryStats() {
     try (Handle unused = client.hold();
         Args args = api().args(Struct.DEVICE_MEMORY_STATS)) {
@@ -80,6 +83,7 @@ public final class Device {
   }
 
   /** The most bytes that the allocator will hand out, where the plugin states it. */
+  @Internal
   public OptionalLong memoryLimit() {
     long limit = memoryStats().map(MemoryStats::bytesLimit).orElse(0L);
     return limit > 0 ? OptionalLong.of(limit) : OptionalLong.empty();
@@ -102,6 +106,7 @@ public final class Device {
    * @param source keeps the memory alive and unchanged. It is closed once XLA has no more use for
    *     the memory, and also if this call fails
    */
+  @Internal
   public DeviceBuffer fromHost(TensorType type, long address, AutoCloseable source) {
     return Cleanup.closeOnFailure(source, () -> bufferFromHost(type, address, source));
   }
@@ -112,6 +117,7 @@ public final class Device {
    *
    * @param source as for {@link #fromHost}
    */
+  @Internal
   public DeviceBuffer view(TensorType type, long address, AutoCloseable source) {
     return Cleanup.closeOnFailure(source, () -> createView(type, address, source));
   }

@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.pjrt;
 
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.memory.NativeBytes;
 import io.sparkxla.stablehlo.ir.TensorType;
@@ -16,13 +17,20 @@ public final class DeviceBuffer implements AutoCloseable {
   private final TensorType type;
   private final Handle handle;
   private final @Nullable Loan loan;
+  private final ExternalReference reference;
   private volatile boolean ready;
 
-  private DeviceBuffer(Device device, TensorType type, Handle handle, @Nullable Loan loan) {
+  private DeviceBuffer(
+      Device device,
+      TensorType type,
+      Handle handle,
+      @Nullable Loan loan,
+      ExternalReference reference) {
     this.device = device;
     this.type = type;
     this.handle = handle;
     this.loan = loan;
+    this.reference = reference;
   }
 
   /** Takes a new PJRT buffer and its loan. It shares {@code client}, which the caller keeps. */
@@ -37,7 +45,8 @@ public final class DeviceBuffer implements AutoCloseable {
           // An alias's event fires only once the buffer is destroyed, so the order matters.
           Cleanup.closeAll(() -> device.api().run(Struct.BUFFER_DESTROY, pointer), loan, ownClient);
         };
-    return new DeviceBuffer(device, type, new Handle("buffer", pointer, destroy), loan);
+    return new DeviceBuffer(
+        device, type, new Handle("buffer", pointer, destroy), loan, new ExternalReference());
   }
 
   public Device device() {
@@ -74,19 +83,21 @@ public final class DeviceBuffer implements AutoCloseable {
   public long address() {
     await();
     try (Handle held = hold()) {
-      return type.bytes() == 0 ? 0 : device.api().get(Struct.BUFFER_ADDRESS, held.pointer());
+      return type.bytes() == 0 ? 0 : reference.address(device.api(), held.pointer());
     }
   }
 
   /** Another owner of the same memory, which is freed when the last owner closes. */
+  @Internal
   public DeviceBuffer share() {
-    return new DeviceBuffer(device, type, hold(), loan);
+    return new DeviceBuffer(device, type, hold(), loan, reference);
   }
 
   /**
    * Starts a copy to {@code type().bytes()} of host memory, which runs once the buffer is ready.
    * Types narrower than a byte arrive one to a byte.
    */
+  @Internal
   public Download copyTo(long hostAddress) {
     if (hostAddress == 0 && type.bytes() > 0) {
       throw new IllegalArgumentException("Cannot copy %s to a null address".formatted(type));
@@ -95,7 +106,11 @@ public final class DeviceBuffer implements AutoCloseable {
     return Cleanup.closeOnFailure(held, () -> new Download(held, startCopy(held, hostAddress)));
   }
 
-  /** Starts a copy to a device of the same client. A GPU also copies to itself. */
+  /**
+   * Starts a copy to a device of the same client. The header refuses the buffer's own device, but
+   * the CUDA plugin copies there too.
+   */
+  @Internal
   public DeviceBuffer copyTo(Device target) {
     if (target.client() != device.client()) {
       throw new IllegalArgumentException(

@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.pjrt;
 
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.memory.Raw;
 import io.sparkxla.stablehlo.ir.TensorType;
@@ -11,6 +12,7 @@ import java.util.stream.LongStream;
 /** A program compiled for fixed shapes. It runs on any device of its client. Thread-safe. */
 public final class Executable implements AutoCloseable {
   /** The compiler's figures for one run, in bytes. */
+  @Internal
   public record MemoryStats(long code, long arguments, long outputs, long temporaries) {}
 
   private final Client client;
@@ -72,6 +74,7 @@ public final class Executable implements AutoCloseable {
     }
   }
 
+  @Internal
   public MemoryStats memoryStats() {
     return inspect(
         plain -> {
@@ -87,6 +90,7 @@ public final class Executable implements AutoCloseable {
   }
 
   /** Machine code for {@link Client#deserialize}, valid only for this plugin and this hardware. */
+  @Internal
   public byte[] serialize() {
     return inspect(
         plain -> {

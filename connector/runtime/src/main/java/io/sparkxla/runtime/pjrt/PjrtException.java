@@ -34,7 +34,7 @@ public final class PjrtException extends RuntimeException {
   private final Code code;
   private final String reason;
 
-  public PjrtException(String call, Code code, String reason) {
+  PjrtException(String call, Code code, String reason) {
     super("%s failed with %s: %s".formatted(call, code, reason));
     this.call = call;
     this.code = code;

@@ -1,6 +1,7 @@
 package io.sparkxla.runtime.pjrt;
 
 import com.sun.jna.Function;
+import io.sparkxla.runtime.Internal;
 import io.sparkxla.runtime.memory.Libc;
 import io.sparkxla.runtime.plugin.BundledPlugin;
 import io.sparkxla.runtime.plugin.CacheFolder;
@@ -66,6 +67,7 @@ public final class PjrtPlugin {
   }
 
   /** Whether the plugin drives GPUs. Asking creates no client and touches no device. */
+  @Internal
   public boolean isGpu() {
     return api.streamExtension() != 0;
   }

@@ -24,7 +24,6 @@ enum Struct {
       "create_options num_options kv_get_callback kv_get_user_arg kv_put_callback kv_put_user_arg client"),
   CLIENT_DESTROY("Client_Destroy", 11, "client"),
   PLATFORM_NAME("Client_PlatformName", 12, "client platform_name platform_name_size"),
-  PLATFORM_VERSION("Client_PlatformVersion", 14, "client platform_version platform_version_size"),
   DEVICES("Client_AddressableDevices", 16, "client addressable_devices num_addressable_devices"),
   COMPILE("Client_Compile", 20, "client program compile_options compile_options_size executable"),
   BUFFER_FROM_HOST(
@@ -59,6 +58,7 @@ enum Struct {
   COPY_TO_DEVICE("Buffer_CopyToDevice", 69, "buffer dst_device dst_buffer"),
   COPY_TO_HOST("Buffer_ToHostBuffer", 70, "src host_layout dst dst_size event"),
   READY_EVENT("Buffer_ReadyEvent", 72, "buffer event"),
+  ADD_EXTERNAL_REFERENCE("Buffer_IncreaseExternalReferenceCount", 74, "buffer"),
   BUFFER_ADDRESS("Buffer_OpaqueDeviceMemoryDataPointer", 76, "buffer device_memory_ptr"),
   CREATE_VIEW(
       "Client_CreateViewOfDeviceBuffer",

@@ -1,18 +1,15 @@
 package io.sparkxla.runtime.plugin;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
 import java.util.zip.ZipInputStream;
@@ -27,7 +24,7 @@ public final class BundledPlugin {
 
   /**
    * Returns the plugin's library in the cache. It is unpacked if it is absent, or no longer has the
-   * checksum that it had in the wheel.
+   * checksum that it had when it was unpacked.
    *
    * @throws PluginException if this host cannot run the plugin or hold its copy
    */
@@ -41,8 +38,9 @@ public final class BundledPlugin {
           library,
           file -> matches(file, file.resolveSibling(checksum)),
           file -> {
-            long expected = extract(file);
-            folder.publish(checksum, record -> Files.write(record, text(expected)));
+            extract(file);
+            String expected = PluginLibrary.checksum(file);
+            folder.publish(checksum, record -> Files.writeString(record, expected));
           });
     } catch (UncheckedIOException e) {
       throw new PluginException(
@@ -82,35 +80,16 @@ public final class BundledPlugin {
     return stream;
   }
 
-  private static long extract(Path file) throws IOException {
-    CRC32 crc = new CRC32();
+  private static void extract(Path file) throws IOException {
     try (InputStream in = openEntry(LIBRARY_ENTRY);
-        OutputStream out = Files.newOutputStream(file)) {
-      byte[] chunk = new byte[CHUNK_BYTES];
-      for (int count; (count = in.readNBytes(chunk, 0, chunk.length)) > 0; ) {
-        crc.update(chunk, 0, count);
-        out.write(chunk, 0, count);
-      }
+        OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), CHUNK_BYTES)) {
+      in.transferTo(out);
     }
-    return crc.getValue();
   }
 
   private static boolean matches(Path file, Path checksum) throws IOException {
-    if (!PrivateFiles.isPrivateFile(checksum)) {
-      return false;
-    }
-    CRC32 crc = new CRC32();
-    try (FileChannel in = FileChannel.open(file)) {
-      ByteBuffer chunk = ByteBuffer.allocateDirect(CHUNK_BYTES);
-      while (in.read(chunk.clear()) >= 0) {
-        crc.update(chunk.flip());
-      }
-    }
-    return Arrays.equals(text(crc.getValue()), Files.readAllBytes(checksum));
-  }
-
-  private static byte[] text(long crc) {
-    return Long.toHexString(crc).getBytes(US_ASCII);
+    return PrivateFiles.isPrivateFile(checksum)
+        && Files.readString(checksum, ISO_8859_1).equals(PluginLibrary.checksum(file));
   }
 
   private static String architecture() {

@@ -34,7 +34,7 @@ public final class CacheFolder {
 
   /** Tells whether an existing file holds what it should. */
   @FunctionalInterface
-  public interface Check {
+  interface Check {
     boolean isIntact(Path file) throws IOException;
   }
 
@@ -95,7 +95,7 @@ public final class CacheFolder {
    * Returns the file of this name, writing it first unless it is there and intact. Of the threads
    * and processes that ask together, one writes and the others wait.
    */
-  public Path getOrPublish(String name, Check check, Writer writer) {
+  Path getOrPublish(String name, Check check, Writer writer) {
     Path file = path.resolve(name);
     try {
       return isUsable(file, check) ? file : publishOnce(file, check, writer);

@@ -1,5 +1,6 @@
 package io.sparkxla.runtime.plugin;
 
+import io.sparkxla.runtime.Internal;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,12 +14,13 @@ public final class PluginException extends RuntimeException {
    * @param file the library's path or name
    * @param remedy a sentence without its full stop
    */
+  @Internal
   public PluginException(Object file, String reason, String remedy, @Nullable Throwable cause) {
     super("Cannot load %s on host %s: %s. %s.".formatted(file, host(), reason, remedy), cause);
   }
 
   /** Refuses to go on loading {@code file} on any system but Linux. */
-  public static void requireLinux(Object file) {
+  static void requireLinux(Object file) {
     String system = System.getProperty("os.name");
     if (!system.equals("Linux")) {
       throw new PluginException(

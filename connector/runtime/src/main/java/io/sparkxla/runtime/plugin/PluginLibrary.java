@@ -5,18 +5,21 @@ import com.sun.jna.Library;
 import com.sun.jna.NativeLibrary;
 import io.sparkxla.runtime.memory.Libc;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.zip.CRC32;
 
 /** Opens a plugin's shared library, after checking for what would end the process. */
 public final class PluginLibrary {
   /** RTLD_LAZY without JNA's usual RTLD_GLOBAL, so that two plugins keep their symbols apart. */
   private static final int OPEN_FLAGS = 1;
 
+  private static final int CHUNK_BYTES = 1 << 18;
   private static final int ELF_MAGIC = 0x464c457f;
   private static final int ELF_HEADER_BYTES = 64;
   private static final String NAME_A_PLUGIN =
@@ -46,6 +49,20 @@ public final class PluginLibrary {
       return library.getFunction("GetPjrtApi");
     } catch (UnsatisfiedLinkError e) {
       throw new PluginException(file, "the library has no GetPjrtApi", NAME_A_PLUGIN, e);
+    }
+  }
+
+  /** Tells a plugin's builds apart, and a damaged copy, at the speed of reading the file. */
+  public static String checksum(Path file) {
+    try (FileChannel in = FileChannel.open(file)) {
+      CRC32 crc = new CRC32();
+      ByteBuffer chunk = ByteBuffer.allocateDirect(CHUNK_BYTES);
+      while (in.read(chunk.clear()) >= 0) {
+        crc.update(chunk.flip());
+      }
+      return Long.toHexString(crc.getValue());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

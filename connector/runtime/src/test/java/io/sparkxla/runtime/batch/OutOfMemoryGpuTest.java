@@ -91,7 +91,8 @@ class OutOfMemoryGpuTest {
             backend.client().plugin().stablehloVersion());
     List<DeviceBuffer> buffers = new ArrayList<>();
     try (Executable fill = backend.client().compile(bytecode, Map.of())) {
-      while (backend.limit().total() - device.memoryStats().orElseThrow().bytesInUse() > bytes) {
+      while (backend.budget().totalBytes() - device.memoryStats().orElseThrow().bytesInUse()
+          > bytes) {
         buffers.addAll(fill.execute(device, List.of()));
         buffers.get(buffers.size() - 1).await();
       }

@@ -131,7 +131,7 @@ class ScorerTest {
 
   @Test
   void batchTooLargeForMemoryIsHalvedAndStaysSmall() {
-    Backend small = backend.withLimit(new Backend.MemoryLimit(Long.MAX_VALUE, 40_000));
+    Backend small = TestModels.limited(backend, Long.MAX_VALUE, 40_000);
     int lowered;
     try (Scorer scorer = Scorer.open(dense, options(), Map.of(), small, CopyMode.IF_NEEDED)) {
       int full = scorer.batchSize();
@@ -149,7 +149,7 @@ class ScorerTest {
   @ParameterizedTest
   @CsvSource({"batchAxis, 0, One row", "batchSize, 64, A batch of 64 rows"})
   void whatCannotFitIsRefusedWithItsSizes(String option, String value, String what) {
-    Backend tiny = backend.withLimit(new Backend.MemoryLimit(10, 10));
+    Backend tiny = TestModels.limited(backend, 10, 10);
     try (Scorer scorer =
         Scorer.open(dense, options(option, value), Map.of(), tiny, CopyMode.IF_NEEDED)) {
       assertThatThrownBy(() -> score(scorer, 3))

@@ -97,18 +97,23 @@ class TooLargeTest {
 
   @Test
   void aModelThatFitsOnlyOnceAnotherIsIdle() {
-    Backend small = limited(3 * WEIGHT_BYTES - 1);
+    // Room for two models and a run, which needs more than one model's weights, or for three
+    // models.
+    Backend small = limited(4 * WEIGHT_BYTES - 1);
     Supplier<Scorer> open =
         () ->
             Scorer.open(
                 withWeights(), options("batchSize", "1"), Map.of(), small, CopyMode.IF_NEEDED);
     try (Scorer first = open.get();
-        Scorer third = open.get()) {
+        Scorer third = open.get();
+        Scorer fourth = open.get()) {
       scoreOneRow(first);
       try (Scorer second = open.get()) {
         scoreOneRow(second);
 
         assertThatThrownBy(() -> scoreOneRow(third))
+            .hasMessageContainingAll("One row", "beside %d of weights".formatted(3 * WEIGHT_BYTES));
+        assertThatThrownBy(() -> scoreOneRow(fourth))
             .hasMessageContaining("beside those that other queries are using");
       }
       scoreOneRow(third);
@@ -160,7 +165,7 @@ class TooLargeTest {
   }
 
   private Backend limited(long bytes) {
-    return backend.withLimit(new Backend.MemoryLimit(bytes, bytes));
+    return TestModels.limited(backend, bytes, bytes);
   }
 
   private static void scoreOneRow(Scorer scorer) {

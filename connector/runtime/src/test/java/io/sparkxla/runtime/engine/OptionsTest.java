@@ -65,6 +65,21 @@ class OptionsTest {
   }
 
   @Test
+  void settingsAreTakenWithOrWithoutTheirPrefix() {
+    assertThat(Settings.parse(Map.of("Spark.XLA.copy", "never", "device", "cpu")))
+        .extracting(Settings::copy, Settings::device)
+        .containsExactly(CopyMode.NEVER, Settings.DeviceChoice.CPU);
+    assertThatThrownBy(() -> Settings.parse(Map.of("spark.xla.copy", "never", "copy", "always")))
+        .hasMessage("The setting 'spark.xla.copy' is given twice");
+  }
+
+  @Test
+  void onlyPrefixedNamesOfAConfigurationAreSettings() {
+    assertThat(Settings.among(Map.of("spark.xla.copy", "never", "device", "phone")))
+        .isEqualTo(Settings.parse(Map.of("copy", "never")));
+  }
+
+  @Test
   void launchSettingsCannotChangeLater() {
     Backends.of(Placement.standalone(Map.of()));
 

@@ -21,6 +21,12 @@ public final class TestModels {
     return Placement.standalone(Map.of("device", DEVICE));
   }
 
+  /** The same client under another limit, with models and batch sizes of its own. */
+  public static Backend limited(Backend backend, long total, long perRun) {
+    MemoryLimit limit = new MemoryLimit(total, perRun, perRun, total / 2, "");
+    return new Backend(backend.toString(), backend.compiler(), backend.memory(), limit);
+  }
+
   /** Names and values in turn. A GPU computes in full float32 unless told otherwise. */
   public static CallOptions options(String... pairs) {
     Map<String, String> options = new HashMap<>();

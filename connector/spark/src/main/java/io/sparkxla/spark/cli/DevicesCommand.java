@@ -70,7 +70,11 @@ final class DevicesCommand implements Runnable {
             .collect(Collectors.joining("."));
     return "  plugin: %s (PJRT %s, StableHLO %s)\n  jobs use: %s, up to %,d MiB\n"
         .formatted(
-            plugin.path(), plugin.apiVersion(), stablehlo, backend, backend.limit().total() >> 20);
+            plugin.path(),
+            plugin.apiVersion(),
+            stablehlo,
+            backend,
+            backend.budget().totalBytes() >> 20);
   }
 
   private static String orReason(Supplier<String> report) {

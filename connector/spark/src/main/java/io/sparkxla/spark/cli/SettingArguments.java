@@ -1,7 +1,6 @@
 package io.sparkxla.spark.cli;
 
 import io.sparkxla.runtime.engine.Placement;
-import io.sparkxla.runtime.engine.Settings;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import picocli.CommandLine.Option;
@@ -15,13 +14,6 @@ final class SettingArguments {
   Map<String, String> settings = new LinkedHashMap<>();
 
   Placement placement() {
-    Map<String, String> unprefixed = new LinkedHashMap<>();
-    settings.forEach(
-        (name, value) -> {
-          boolean prefixed =
-              name.regionMatches(true, 0, Settings.PREFIX, 0, Settings.PREFIX.length());
-          unprefixed.put(prefixed ? name.substring(Settings.PREFIX.length()) : name, value);
-        });
-    return Placement.standalone(unprefixed);
+    return Placement.standalone(settings);
   }
 }

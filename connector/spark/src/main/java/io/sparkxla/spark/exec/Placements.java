@@ -19,7 +19,7 @@ public final class Placements {
 
   /** A session's {@code spark.xla.} settings. Call it on the driver. */
   public static Settings settings(SQLConf conf) {
-    return parse(CollectionConverters.asJava(conf.getAllConfs()));
+    return Settings.among(CollectionConverters.asJava(conf.getAllConfs()));
   }
 
   /** The settings of the query that this thread works for, on the driver or in a task. */
@@ -35,18 +35,7 @@ public final class Placements {
     for (String name : task.getLocalProperties().stringPropertyNames()) {
       all.put(name, task.getLocalProperty(name));
     }
-    return parse(all);
-  }
-
-  private static Settings parse(Map<String, String> all) {
-    Map<String, String> ours = new HashMap<>();
-    all.forEach(
-        (name, value) -> {
-          if (name.regionMatches(true, 0, Settings.PREFIX, 0, Settings.PREFIX.length())) {
-            ours.put(name.substring(Settings.PREFIX.length()), value);
-          }
-        });
-    return Settings.parse(ours);
+    return Settings.among(all);
   }
 
   /** The placement of this thread's task, or of the driver if there is no task. */

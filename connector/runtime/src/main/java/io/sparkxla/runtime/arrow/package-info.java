@@ -1,0 +1,6 @@
+/**
+ * Converts between Arrow vectors and DLPack tensors.
+ *
+ * <p>This package is API.
+ */
+package io.sparkxla.runtime.arrow;
