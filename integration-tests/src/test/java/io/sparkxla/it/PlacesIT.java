@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Calls in every part of a query: the rows are right, and the model sees only those it must. */
@@ -42,6 +43,25 @@ class PlacesIT {
       })
   void lambdasAndTwoSidedOuterConditionsRunRowByRow(String query) {
     assertThat(tables.run(query).models()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          array(s.a, k)                     | s.a + k
+          struct(s.a, k)                    | s.a + k
+          named_struct('b', k, 'a', id / 2) | k + id / 2
+          array(id / 4, 0.25)               | id / 4 + 0.25
+          array(9223372036854775807, 0D)    | 9223372036854775807
+          """)
+  void aGroupingKeyGivesWhatItsPartsDo(String key, String sum) {
+    String query = "SELECT F(%s), float(first(%s)) FROM t GROUP BY %s".formatted(key, sum, key);
+
+    assertThat(tables.sql(query).collectAsList())
+        .isNotEmpty()
+        .allSatisfy(row -> assertThat(row.get(0)).isEqualTo(row.get(1)));
   }
 
   @Test

@@ -121,10 +121,11 @@ final class Lifter {
    * could fail by themselves.
    */
   private static PredictNode node(Predict call, List<Expression> guard, LogicalPlan child) {
-    boolean allColumns = call.arguments().stream().allMatch(Attribute.class::isInstance);
+    List<Expression> values = call.inputs();
+    boolean allColumns = values.stream().allMatch(Attribute.class::isInstance);
     List<Alias> computed = new ArrayList<>();
     List<Attribute> inputs = new ArrayList<>();
-    for (Expression argument : call.arguments()) {
+    for (Expression argument : values) {
       boolean carriesGuard = allColumns && inputs.isEmpty() && !guard.isEmpty();
       if (argument instanceof Attribute column && !carriesGuard) {
         inputs.add(column);

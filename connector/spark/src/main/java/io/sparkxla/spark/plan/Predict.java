@@ -45,15 +45,21 @@ public final class Predict extends Expression
 
   private final ModelCall call;
   private final Seq<Expression> arguments;
+  private final ArgumentParts parts;
   private final Option<Expression> fence;
-  private transient @Nullable RowEvaluator evaluator;
+  private transient @Nullable RowByRow rowByRow;
+
+  private record RowByRow(RowEvaluator evaluator, List<Expression> inputs) {}
 
   /**
+   * @param arguments as the query has them, without the path and the options
    * @param fence the column that keeps the call above its fence; see {@link Fences}
    */
-  public Predict(ModelCall call, Seq<Expression> arguments, Option<Expression> fence) {
+  public Predict(
+      ModelCall call, Seq<Expression> arguments, ArgumentParts parts, Option<Expression> fence) {
     this.call = call;
     this.arguments = arguments;
+    this.parts = parts;
     this.fence = fence;
   }
 
@@ -71,8 +77,9 @@ public final class Predict extends Expression
     return call;
   }
 
-  List<Expression> arguments() {
-    return list(arguments);
+  /** The expressions whose values the call's binding takes. */
+  List<Expression> inputs() {
+    return parts.in(list(arguments));
   }
 
   boolean isFenced() {
@@ -80,7 +87,7 @@ public final class Predict extends Expression
   }
 
   Predict withFence(@Nullable Attribute column) {
-    return new Predict(call, arguments, Option.apply(column));
+    return new Predict(call, arguments, parts, Option.apply(column));
   }
 
   @Override
@@ -116,8 +123,8 @@ public final class Predict extends Expression
 
   @Override
   public @Nullable Object eval(InternalRow row) {
-    if (evaluator == null) {
-      evaluator = new RowEvaluator(call);
+    if (rowByRow == null) {
+      rowByRow = new RowByRow(new RowEvaluator(call), inputs());
       if (!WARNED.getAndSet(true)) {
         LOG.warn(
             "{} runs one row at a time here: in a lambda, in MERGE, or on both sides of an outer"
@@ -125,7 +132,8 @@ public final class Predict extends Expression
             call);
       }
     }
-    return evaluator.evaluate(arguments().stream().map(argument -> argument.eval(row)).toArray());
+    return rowByRow.evaluator.evaluate(
+        rowByRow.inputs.stream().map(input -> input.eval(row)).toArray());
   }
 
   /** The evaluator belongs to one thread, so each user of a shared plan needs its own copy. */
@@ -141,7 +149,7 @@ public final class Predict extends Expression
 
   @Override
   public Seq<Expression> children() {
-    return fence.isEmpty() ? arguments : seq(plus(arguments(), fence.get()));
+    return fence.isEmpty() ? arguments : seq(plus(list(arguments), fence.get()));
   }
 
   @Override
@@ -149,6 +157,7 @@ public final class Predict extends Expression
     return new Predict(
         call,
         seq(list(children).subList(0, arguments.size())),
+        parts,
         fence.isEmpty() ? fence : Option.apply(children.last()));
   }
 
@@ -169,13 +178,13 @@ public final class Predict extends Expression
   }
 
   private String describe(String model, Function<Expression, String> text) {
-    return Stream.concat(Stream.of(model), arguments().stream().map(text))
+    return Stream.concat(Stream.of(model), list(arguments).stream().map(text))
         .collect(Collectors.joining(", ", prettyName() + "(", ")"));
   }
 
   @Override
   public List<Object> fields() {
-    return List.of(call, arguments, fence);
+    return List.of(call, arguments, parts, fence);
   }
 
   @Override

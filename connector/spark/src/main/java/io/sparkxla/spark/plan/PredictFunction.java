@@ -33,6 +33,24 @@ import scala.collection.immutable.Seq;
 
 /** Builds {@code xla_predict(path, arguments..., [options])} during analysis. */
 final class PredictFunction {
+  /** For {@code DESCRIBE FUNCTION EXTENDED}, indented as Spark requires. */
+  private static final String ARGUMENTS =
+      """
+
+          Arguments:
+            * path - The model file, as a constant string.
+            * argument - A number, array, struct, ML Vector or binary for each input of the model.
+            * options - A constant map, such as map('batchSize', '1024').
+      """;
+
+  private static final String EXAMPLES =
+      """
+
+          Examples:
+            > SELECT _FUNC_('churn.jaxexport', age, income) FROM customers;
+            > SELECT _FUNC_('encoder.jaxexport', ids, mask, map('pad', '0')) FROM docs;
+      """;
+
   private final boolean tolerant;
   private final String name;
 
@@ -48,7 +66,17 @@ final class PredictFunction {
     return new Tuple3<>(
         new FunctionIdentifier(name),
         new ExpressionInfo(
-            Predict.class.getName(), null, name, usage, "", "", "", "", "", "", "built-in"),
+            Predict.class.getName(),
+            null,
+            name,
+            usage,
+            ARGUMENTS,
+            EXAMPLES,
+            "",
+            "",
+            "",
+            "",
+            "built-in"),
         arguments -> build(list(arguments)));
   }
 
@@ -85,10 +113,12 @@ final class PredictFunction {
     ResolvedModel model = ResolvedModel.resolve(SparkSession.active(), driver, path, options);
     Scorer.check(model.rows(), options);
     List<Expression> arguments = hasOptions ? given.subList(0, last) : given;
-    Binding.Bound bound = Binding.bind(model.rows(), arguments);
+    List<Expression> copies = ArgumentParts.distinctNodes(arguments);
+    Binding.Bound bound = Binding.bind(model.rows(), copies);
     return new Predict(
         new ModelCall(model.handle(), options, bound.binding(), tolerant),
-        seq(bound.arguments()),
+        seq(arguments),
+        ArgumentParts.locate(copies, bound.arguments()),
         Option.empty());
   }
 

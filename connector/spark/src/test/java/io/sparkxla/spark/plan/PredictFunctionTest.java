@@ -115,6 +115,12 @@ class PredictFunctionTest {
   }
 
   @Test
+  void theFunctionDescribesItself() {
+    assertThat(spark.sql("DESCRIBE FUNCTION EXTENDED try_xla_predict").collectAsList().toString())
+        .contains("* options - ", "> SELECT try_xla_predict('");
+  }
+
+  @Test
   void plansAreTheSameExactlyWhenTheContentIs(@TempDir Path folder) throws IOException {
     Path file = Files.copy(Path.of(DENSE), folder.resolve("other name.jaxexport"));
     Dataset<Row> before = analyze(XlaModel.at(file.toString()));
