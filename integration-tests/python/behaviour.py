@@ -83,6 +83,19 @@ class Behaviour:
 
         assert values(table(spark), XlaModel("model").predict("x")) == SCORES
 
+    def test_a_tilde_is_the_home_folder(self, spark, tmp_path, monkeypatch):
+        monkeypatch.setenv("HOME", str(tmp_path))
+
+        assert export(lambda x: -x, np.ones(2, np.float32), "~/minus") == tmp_path / "minus"
+        assert values(table(spark), XlaModel("~/minus").predict("a")) == [-1, -2]
+
+    def test_what_is_no_path_or_column_is_named(self, spark, dense):
+        with pytest.raises(TypeError, match="not a function"):
+            XlaModel(lambda x: x)
+        for mistake in (table(spark), ["a", "b", "c"], 0.5):
+            with pytest.raises(TypeError, match=f"found {type(mistake).__name__}. Write"):
+                XlaModel(dense.whole).predict(mistake)
+
     def test_a_new_query_sees_a_replaced_file(self, spark, tmp_path):
         for factor in (2, 3):
             path = export(lambda x, k=factor: x * k, np.ones(2, np.float32), tmp_path / "times")

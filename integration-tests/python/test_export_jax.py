@@ -116,6 +116,7 @@ def test_a_branch_on_the_batch_size_is_caught(path):
         (lambda x: x, ROWS, {"variable_axes": {"y": {1: "n"}}}, r"the inputs are \['x'\]"),
         (lambda x: x, ROWS, {"variable_axes": {"x": {2: "n"}}}, "Cannot call axis 2 of 'x'"),
         (lambda x: x, ROWS, {"weights": "s3a://bucket/w"}, "export to a local file"),
+        (lambda x: x, ROWS, {"weights": ROWS}, "Expected a path, found ndarray"),
         (lambda x: x @ KERNEL, ROWS, {"weights": "unwritten"}, "functools.partial"),
     ],
 )

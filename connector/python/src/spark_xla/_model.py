@@ -45,6 +45,11 @@ class XlaModel:
         platforms: Sequence[str] | None = None,
         session: SparkSession | None = None,
     ) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(
+                f"XlaModel takes the path of an exported model, not a {type(path).__name__}. "
+                'Write the file first: export(model, example_rows, "model.jaxexport")'
+            )
         self._path = os.fspath(path)
         self._session = session
         self._options = option_texts(
@@ -77,9 +82,16 @@ class XlaModel:
     def _call(
         self, function: str, columns: Sequence[Column | str], named: Mapping[str, Column | str]
     ) -> Column:
-        from pyspark.sql import SparkSession
+        from pyspark.sql import Column, SparkSession
         from pyspark.sql import functions as sql
 
+        for given in (*columns, *named.values()):
+            if not isinstance(given, Column | str):
+                raise TypeError(
+                    f"Expected a column or its name, found {type(given).__name__}. Write "
+                    'df.withColumn("p", model.predict("a", "b")), with *names for a list of names '
+                    "and lit(value) for a constant"
+                )
         session = self._session or SparkSession.active()
         require_extension(session)
         arguments = [sql.lit(path_for_driver(session, self._path)), *columns]

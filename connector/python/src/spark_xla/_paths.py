@@ -21,6 +21,7 @@ _uploaded: WeakKeyDictionary[SparkSession, set[str]] = WeakKeyDictionary()
 
 def path_for_driver(session: SparkSession, path: str) -> str:
     """Returns the path by which the driver finds a file, uploading the file if it must."""
+    path = os.path.expanduser(path)
     if not os.path.isfile(path):
         return path
     if is_connect(session):

@@ -70,8 +70,13 @@ def require_packages(extra: str, *packages: str) -> None:
 
 
 def _local_file(path: str | os.PathLike[str]) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise ExportError(
+            f"Expected a path, found {type(path).__name__}: write export(model, example_rows, path)"
+        )
     if "://" in os.fspath(path):
         raise ExportError(f"Cannot write to {path}: export to a local file, then copy it there")
+    path = os.path.expanduser(path)
     if os.path.isdir(path):
         raise ExportError(f"Cannot write to {path}: it is a folder")
     return Path(path)
