@@ -43,8 +43,13 @@ public final class XlaModel implements Serializable {
 
   /** A copy with this option set, such as {@code option("batchSize", 1024)}. */
   public XlaModel option(String name, Object value) {
+    return options(Map.of(name, value.toString()));
+  }
+
+  /** A copy with these options set, and the others as they were. */
+  public XlaModel options(Map<String, String> more) {
     XlaModel copy = new XlaModel(path, options);
-    copy.options.put(name, value.toString());
+    copy.options.putAll(more);
     return copy;
   }
 

@@ -3,17 +3,14 @@ package io.sparkxla.ml;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sparkxla.spark.models.ModelPaths;
+import io.sparkxla.spark.models.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.StandardCopyOption;
-import java.security.DigestInputStream;
-import java.security.MessageDigest;
-import java.util.HexFormat;
 import java.util.Properties;
-import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.ml.param.ParamMap;
@@ -150,11 +147,9 @@ final class SavedTransformer {
 
   /** Returns the SHA-256 of what was copied. */
   private String copy(Path source, OutputStream out) throws IOException {
-    MessageDigest digest = DigestUtils.getSha256Digest();
-    try (InputStream in = new DigestInputStream(fileSystem(source).open(source), digest)) {
-      in.transferTo(out);
+    try (InputStream in = fileSystem(source).open(source)) {
+      return Sha256.copy(in, out::write);
     }
-    return HexFormat.of().formatHex(digest.digest());
   }
 
   private FileSystem fileSystem(Path file) throws IOException {

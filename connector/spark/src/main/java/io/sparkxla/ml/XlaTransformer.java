@@ -203,10 +203,7 @@ public final class XlaTransformer extends Transformer implements MLWritable {
   }
 
   private Column score(Column input) {
-    XlaModel call = XlaModel.at(getModel());
-    for (Map.Entry<String, String> option : getOptions().entrySet()) {
-      call = call.option(option.getKey(), option.getValue());
-    }
+    XlaModel call = XlaModel.at(getModel()).options(getOptions());
     return getOrDefault(handleInvalid).equals("keep")
         ? call.tryPredict(input)
         : call.predict(input);

@@ -3,6 +3,7 @@ package io.sparkxla.spark.cli;
 import io.sparkxla.runtime.engine.CallOptions;
 import io.sparkxla.runtime.engine.ModelFiles;
 import io.sparkxla.runtime.engine.WholeModel;
+import io.sparkxla.spark.models.CommandCopies;
 import io.sparkxla.stablehlo.Model;
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.TensorSpec;
@@ -36,11 +37,12 @@ final class InspectCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     CallOptions options = arguments.callOptions();
-    try (PrivateCopies copies = arguments.copyFiles()) {
-      Model model = read(copies.files(), options);
+    try (CommandCopies copies = arguments.newCopies()) {
+      ModelFiles files = arguments.copyInto(copies);
+      Model model = read(files, options);
       printSignature(model);
       RowModel rows = checkRows(model, options);
-      compile(copies.files(), rows, options);
+      compile(files, rows, options);
       printUse(rows, options);
     }
     return 0;

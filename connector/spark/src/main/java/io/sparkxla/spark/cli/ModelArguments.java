@@ -1,7 +1,9 @@
 package io.sparkxla.spark.cli;
 
 import io.sparkxla.runtime.engine.CallOptions;
+import io.sparkxla.runtime.engine.ModelFiles;
 import io.sparkxla.runtime.engine.Placement;
+import io.sparkxla.spark.models.CommandCopies;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -35,8 +37,11 @@ final class ModelArguments {
     return settings.placement();
   }
 
-  PrivateCopies copyFiles() throws IOException {
-    return PrivateCopies.of(
-        model, callOptions().weights().map(Path::of), placement().cacheFolder());
+  CommandCopies newCopies() throws IOException {
+    return new CommandCopies(placement().cacheFolder());
+  }
+
+  ModelFiles copyInto(CommandCopies copies) throws IOException {
+    return copies.copy(model, callOptions().weights().map(Path::of));
   }
 }

@@ -6,18 +6,12 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.struct;
 
 import io.sparkxla.XlaModel;
-import io.sparkxla.runtime.engine.CallOptions;
 import io.sparkxla.spark.exec.Placements;
-import io.sparkxla.spark.models.ModelPaths;
-import java.io.File;
 import java.io.IOException;
-import java.net.URI;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.DataFrameReader;
@@ -70,7 +64,7 @@ final class PredictJob {
 
   private String run() throws IOException, InterruptedException {
     Dataset<Row> input = reader().load(command.input);
-    checkOutput(input);
+    OutputFolder.check(command, input);
     Observation counts = new Observation();
     Dataset<Row> scored =
         input
@@ -103,10 +97,7 @@ final class PredictJob {
           "The input has a column '%s' already. Name the result with --result."
               .formatted(command.result));
     }
-    XlaModel model = XlaModel.at(command.model);
-    for (Map.Entry<String, String> option : command.options.entrySet()) {
-      model = model.option(option.getKey(), option.getValue());
-    }
+    XlaModel model = XlaModel.at(command.model).options(command.options);
     Column[] arguments = command.byName ? new Column[] {struct(arguments())} : arguments();
     Column result = command.tolerant ? model.tryPredict(arguments) : model.predict(arguments);
     return Stream.concat(
@@ -139,41 +130,6 @@ final class PredictJob {
             .isNotNull()
             .and(text.try_cast(DataTypes.LongType).isNull());
     return table.where(fraction).isEmpty() ? DataTypes.LongType : DataTypes.DoubleType;
-  }
-
-  private void checkOutput(Dataset<Row> input) throws IOException {
-    Path path = new Path(command.output);
-    FileSystem system = path.getFileSystem(spark.sessionState().newHadoopConf());
-    if (!system.exists(path)) {
-      return;
-    }
-    String folder = asPrefix(system.makeQualified(path));
-    for (String file : input.inputFiles()) {
-      requireOutside(folder, new Path(URI.create(file)), "input");
-    }
-    requireOutside(folder, ModelPaths.find(spark, command.model), "model");
-    String weights = CallOptions.parse(command.options).weights().orElse(null);
-    if (weights != null) {
-      requireOutside(folder, ModelPaths.find(spark, weights), "weights");
-    }
-    if (!command.overwrite) {
-      throw new IllegalArgumentException(
-          "%s exists. Choose another --output, or add --overwrite.".formatted(command.output));
-    }
-  }
-
-  private void requireOutside(String folder, Path file, String what) throws IOException {
-    if (asPrefix(file).startsWith(folder)) {
-      throw new IllegalArgumentException(
-          "%s holds the %s. Choose another --output.".formatted(command.output, what));
-    }
-  }
-
-  /** Follows local links, which Hadoop does not. */
-  private static String asPrefix(Path path) throws IOException {
-    boolean local = "file".equals(path.toUri().getScheme());
-    String text = local ? new File(path.toUri().getPath()).getCanonicalPath() : path.toString();
-    return text.endsWith(Path.SEPARATOR) ? text : text + Path.SEPARATOR;
   }
 
   private String closingLine(Map<String, Object> counts, double seconds) {

@@ -2,6 +2,7 @@ package io.sparkxla.spark.cli;
 
 import io.sparkxla.runtime.engine.Tensor;
 import io.sparkxla.runtime.engine.WholeModel;
+import io.sparkxla.spark.models.CommandCopies;
 import io.sparkxla.stablehlo.TensorSpec;
 import io.sparkxla.stablehlo.ir.Dense;
 import io.sparkxla.stablehlo.npz.Npz;
@@ -35,9 +36,10 @@ final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Map<String, Dense> outputs = new LinkedHashMap<>();
-    try (PrivateCopies copies = arguments.copyFiles();
+    try (CommandCopies copies = arguments.newCopies();
         WholeModel model =
-            WholeModel.open(copies.files(), arguments.callOptions(), arguments.placement())) {
+            WholeModel.open(
+                arguments.copyInto(copies), arguments.callOptions(), arguments.placement())) {
       requireOutputIsNoInput();
       for (Tensor output : model.run(inputs(model.model().signature().inputs()))) {
         outputs.put(

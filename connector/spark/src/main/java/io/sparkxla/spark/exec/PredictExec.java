@@ -1,5 +1,7 @@
 package io.sparkxla.spark.exec;
 
+import static io.sparkxla.spark.plan.Trees.list;
+
 import io.sparkxla.runtime.engine.Settings;
 import io.sparkxla.spark.parquet.WideScans;
 import io.sparkxla.spark.plan.ModelCall;
@@ -190,10 +192,6 @@ public final class PredictExec extends SparkPlan implements UnaryExecNode, TreeF
 
   private boolean isKept(Expression expression) {
     return expression.references().subsetOf(outputSet());
-  }
-
-  private static <T> List<T> list(Seq<T> items) {
-    return CollectionConverters.asJava(items);
   }
 
   @Override

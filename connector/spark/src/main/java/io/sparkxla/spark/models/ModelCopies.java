@@ -9,24 +9,21 @@ import java.io.OutputStream;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.MessageDigest;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.spark.util.ShutdownHookManager;
 
 /**
  * This process's private copies of model and weights files, named by content hash. A copy stays
  * while a plan or task can reach its {@link Copy}; the others go, oldest first, when the folder
- * outgrows its limits. Thread-safe.
+ * outgrows its limits. Thread-safe. Only {@link #of} needs Spark.
  */
 final class ModelCopies {
   private static final long MAX_BYTES = 8L << 30;
   private static final int MAX_FILES = 256;
-  private static final int BUFFER_BYTES = 1 << 20;
   private static final Map<Optional<String>, ModelCopies> BY_CACHE_DIR = new HashMap<>();
 
   /** A file that is never rewritten, and not removed while this object is reachable. */
@@ -48,6 +45,7 @@ final class ModelCopies {
     ModelCopies copies = BY_CACHE_DIR.get(cacheDir);
     if (copies == null) {
       ProcessFolder folder = ProcessFolder.create(placement.cacheFolder().folder("models"));
+      ShutdownHookManager.registerShutdownDeleteDir(folder.path().toFile());
       copies = new ModelCopies(folder, MAX_BYTES);
       BY_CACHE_DIR.put(cacheDir, copies);
     }
@@ -78,22 +76,16 @@ final class ModelCopies {
   }
 
   private static String write(InputStream content, Path file) throws IOException {
-    MessageDigest digest = DigestUtils.getSha256Digest();
-    byte[] buffer = new byte[BUFFER_BYTES];
     try (OutputStream out = Files.newOutputStream(file)) {
-      for (int count; (count = content.readNBytes(buffer, 0, buffer.length)) > 0; ) {
-        digest.update(buffer, 0, count);
-        store(out, buffer, count, file);
-      }
+      return Sha256.copy(content, (bytes, from, count) -> store(out, bytes, from, count, file));
     }
-    return HexFormat.of().formatHex(digest.digest());
   }
 
   /** Tells a full cache from a source that cannot be read. */
-  private static void store(OutputStream out, byte[] bytes, int count, Path file)
+  private static void store(OutputStream out, byte[] bytes, int from, int count, Path file)
       throws IOException {
     try {
-      out.write(bytes, 0, count);
+      out.write(bytes, from, count);
     } catch (IOException e) {
       throw new IOException(
           "%s in the cache folder %s. Make room, or set spark.xla.cacheDir"

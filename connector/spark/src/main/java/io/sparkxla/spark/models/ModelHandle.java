@@ -5,7 +5,6 @@ import io.sparkxla.runtime.engine.Placement;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
-import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A model and its weights, as they were when a query was analyzed. Equal by content. */
@@ -21,8 +20,7 @@ public final class ModelHandle implements Serializable {
     this.name = name;
     this.model = model;
     this.weights = weights;
-    this.hash =
-        weights == null ? model.hash() : DigestUtils.sha256Hex(model.hash() + weights.hash());
+    this.hash = weights == null ? model.hash() : Sha256.ofPair(model.hash(), weights.hash());
   }
 
   /** The model's file name, for plans and messages. */

@@ -5,25 +5,22 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.sparkxla.runtime.plugin.CacheFolder;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
-import org.apache.spark.util.ShutdownHookManager;
-import org.apache.spark.util.Utils;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * A folder of this process alone, so that no other process can evict a file in use. It goes when
- * the process exits. A killed process leaves its folder unlocked, and the next one removes it.
+ * A folder of this process alone, so that no other process can evict a file in use. A process that
+ * ends without deleting its folder leaves it unlocked, and the next one removes it. Needs no Spark.
  *
  * @param lock held, and so kept reachable, for the life of the process
  */
 record ProcessFolder(CacheFolder parent, String name, FileChannel lock) {
-  private static final Logger LOG = LoggerFactory.getLogger(ProcessFolder.class);
+  private static final System.Logger LOG = System.getLogger(ProcessFolder.class.getName());
   private static final String LOCK = "lock";
 
   static ProcessFolder create(CacheFolder parent) throws IOException {
@@ -32,7 +29,6 @@ record ProcessFolder(CacheFolder parent, String name, FileChannel lock) {
     }
     String name = UUID.randomUUID().toString();
     Path folder = parent.folder(name).path();
-    ShutdownHookManager.registerShutdownDeleteDir(folder.toFile());
     // Locked before it gets its name, so that nobody takes the new folder for an abandoned one.
     Path unnamed = folder.resolve(LOCK + ".part");
     FileChannel lock = FileChannel.open(unnamed, CREATE_NEW, WRITE);
@@ -50,13 +46,34 @@ record ProcessFolder(CacheFolder parent, String name, FileChannel lock) {
     return Files.createTempFile(parent.folder(name).path(), "copy", ".part");
   }
 
+  /** Idempotent. */
+  void delete() throws IOException {
+    try (lock) {
+      if (Files.exists(path())) {
+        remove(path());
+      }
+    }
+  }
+
+  /** The lock goes last, so that a folder which is left half removed is still seen as abandoned. */
+  private static void remove(Path folder) throws IOException {
+    try (DirectoryStream<Path> files =
+        Files.newDirectoryStream(folder, file -> !file.endsWith(LOCK))) {
+      for (Path file : files) {
+        Files.deleteIfExists(file);
+      }
+    }
+    Files.deleteIfExists(folder.resolve(LOCK));
+    Files.deleteIfExists(folder);
+  }
+
   private static void removeIfAbandoned(Path folder) {
     try (FileChannel lock = FileChannel.open(folder.resolve(LOCK), WRITE)) {
       if (lock.tryLock() != null) {
-        Utils.deleteRecursively(folder.toFile());
+        remove(folder);
       }
     } catch (IOException | OverlappingFileLockException e) {
-      LOG.debug("Leaving {} to its owner", folder, e);
+      LOG.log(Level.DEBUG, "Leaving " + folder + " to its owner", e);
     }
   }
 }

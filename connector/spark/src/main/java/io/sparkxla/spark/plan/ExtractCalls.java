@@ -4,8 +4,6 @@ import static io.sparkxla.spark.plan.Trees.up;
 import static io.sparkxla.spark.plan.Trees.withChild;
 
 import io.sparkxla.spark.parquet.DirectScans;
-import java.util.List;
-import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.optimizer.CollapseProject;
 import org.apache.spark.sql.catalyst.optimizer.ColumnPruning;
@@ -22,10 +20,6 @@ import org.apache.spark.sql.catalyst.trees.TreePattern;
 /** The last optimizer rule: turns the calls of an optimized plan into {@link PredictNode}s. */
 final class ExtractCalls extends Rule<LogicalPlan> {
   private static final int MAX_PRUNING_PASSES = 100;
-
-  /** Rewrites of a pruned plan with nodes in it. One that changes how a scan reads goes here. */
-  private static final List<UnaryOperator<LogicalPlan>> AFTER_EXTRACTION =
-      List.of(DirectScans::swap);
 
   /**
    * Spark also optimizes each subquery by itself, and may then make it a join or copy it to prune
@@ -55,11 +49,7 @@ final class ExtractCalls extends Rule<LogicalPlan> {
       return plan;
     }
     result = up(result, FileColumns::computeBelowModels);
-    result = prune(up(result, ExtractCalls::limitInput));
-    for (UnaryOperator<LogicalPlan> step : AFTER_EXTRACTION) {
-      result = step.apply(result);
-    }
-    return result;
+    return DirectScans.swap(prune(up(result, ExtractCalls::limitInput)));
   }
 
   private static LogicalPlan prune(LogicalPlan plan) {

@@ -17,7 +17,7 @@ public record ModelCall(ModelHandle model, CallOptions options, Binding binding,
     return tolerant ? "try_xla_predict" : "xla_predict";
   }
 
-  public String functionName() {
+  String functionName() {
     return functionName(tolerant);
   }
 

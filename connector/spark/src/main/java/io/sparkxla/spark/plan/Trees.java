@@ -27,14 +27,14 @@ import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** Catalyst's trees and Scala's lists, in Java's terms. */
-final class Trees {
+public final class Trees {
   private Trees() {}
 
-  static <T> Seq<T> seq(List<? extends T> items) {
+  public static <T> Seq<T> seq(List<? extends T> items) {
     return CollectionConverters.asScala(List.<T>copyOf(items)).toList();
   }
 
-  static <T> List<T> list(scala.collection.Seq<T> items) {
+  public static <T> List<T> list(scala.collection.Seq<T> items) {
     return List.copyOf(CollectionConverters.asJava(items));
   }
 

@@ -12,6 +12,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.EtagSource;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -63,6 +64,20 @@ class ModelCopiesTest {
 
     assertThat(killed.path()).doesNotExist();
     assertThat(live.path()).exists();
+  }
+
+  @Test
+  void aCommandLeavesNoCopyBehind() throws IOException {
+    Path model = Files.writeString(folder.resolve("model"), "abc");
+    CacheFolder cache = CacheFolder.at(folder.resolve("cache"));
+
+    try (CommandCopies command = new CommandCopies(cache)) {
+      Path copy = command.copy(model, Optional.empty()).model();
+      Files.writeString(model, "new");
+      assertThat(copy).hasContent("abc");
+    }
+
+    assertThat(cache.folder("commands").path()).isEmptyDirectory();
   }
 
   @Test
