@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Visibility;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -41,7 +42,10 @@ final class PredictCommand implements Callable<Integer> {
   @Option(names = "--format", description = "Spark source format of the input.")
   String format = "parquet";
 
-  @Option(names = "--output-format", paramLabel = "<format>", description = "That of the output.")
+  @Option(
+      names = "--output-format",
+      paramLabel = "<format>",
+      description = "Spark source format of the output.")
   String outputFormat = "parquet";
 
   @Option(
@@ -63,13 +67,25 @@ final class PredictCommand implements Callable<Integer> {
   @Option(names = "--overwrite", description = "Replace the output if it exists.")
   boolean overwrite;
 
-  @Option(names = "--option", paramLabel = "NAME=VALUE", description = "An option of the call.")
+  @Option(
+      names = "--option",
+      paramLabel = "NAME=VALUE",
+      showDefaultValue = Visibility.NEVER,
+      description = "An option of the call, such as batchSize=1024.")
   Map<String, String> options = new LinkedHashMap<>();
 
-  @Option(names = "--read-option", paramLabel = "NAME=VALUE", description = "One of the reader.")
+  @Option(
+      names = "--read-option",
+      paramLabel = "NAME=VALUE",
+      showDefaultValue = Visibility.NEVER,
+      description = "An option of Spark's reader.")
   Map<String, String> readOptions = new LinkedHashMap<>();
 
-  @Option(names = "--write-option", paramLabel = "NAME=VALUE", description = "One of the writer.")
+  @Option(
+      names = "--write-option",
+      paramLabel = "NAME=VALUE",
+      showDefaultValue = Visibility.NEVER,
+      description = "An option of Spark's writer.")
   Map<String, String> writeOptions = new LinkedHashMap<>();
 
   @Spec CommandSpec spec;
