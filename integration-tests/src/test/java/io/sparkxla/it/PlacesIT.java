@@ -88,6 +88,22 @@ class PlacesIT {
         .hasMessageContainingAll("expected 2", "found 1");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT id FROM ROWS WHERE F(x) > 2",
+        "SELECT id FROM ROWS WHERE F(x) > 2 AND G(x).out0 > 0",
+        "SELECT id, G(x) FROM ROWS WHERE F(G(x).out1) < -2"
+      })
+  void aBadRowFailsOnlyALimitThatReachesIt(String template) {
+    String rows = "(SELECT id, IF(id = 10, array(id), array(id, 1)) AS x FROM range(0, 99, 1, 1))";
+    String query = template.replace("ROWS", rows);
+
+    assertThat(tables.run(query + " LIMIT 8").rows()).hasSize(8);
+    assertThatThrownBy(() -> tables.sql(query + " LIMIT 9").collect())
+        .hasMessageContainingAll("expected 2", "found 1");
+  }
+
   @Test
   void aViewAndASqlFunctionRunInBatches() {
     tables.sql("CREATE TEMPORARY VIEW scored AS SELECT id, F(x) AS p FROM t");

@@ -37,6 +37,7 @@ final class Constants {
     Packer packer =
         new Packer(List.of(input), shapes, ordinals, new RowStates("Cannot use ", false));
     packer.load(row);
+    requireGood(packer);
     if (packer.remaining() == 0) {
       return Optional.empty();
     }
@@ -44,11 +45,19 @@ final class Constants {
     return Optional.of(new Tensor(type, pack(packer, Math.toIntExact(type.bytes()))));
   }
 
+  private static void requireGood(Packer packer) {
+    Packer.Failure failure = packer.failure();
+    if (failure != null) {
+      throw failure.error();
+    }
+  }
+
   private static byte[] pack(Packer packer, int size) {
     byte[] data = new byte[size];
     long address = Platform.allocateMemory(size);
     try {
       packer.write(1, input -> address);
+      requireGood(packer);
       Platform.copyMemory(null, address, data, Platform.BYTE_ARRAY_OFFSET, size);
       return data;
     } finally {

@@ -7,13 +7,17 @@ import java.util.List;
 import java.util.function.IntToLongFunction;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.UserDefinedType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Packs the rows of one chunk after another into tensors. Null and bad rows are left out; the
- * others queue up, and are taken from the front. A bad row throws {@link BadRowException} unless
- * the packer is tolerant. One task's, and not thread-safe.
+ * others queue up, and are taken from the front. Unless the packer is tolerant, the first bad row
+ * is a {@link #failure}. One task's, and not thread-safe.
  */
 public final class Packer {
+  /** A bad row, by its index in the chunk, and what to throw if a query comes to need it. */
+  public record Failure(int row, BadRowException error) {}
+
   private final TensorReader[] readers;
   private final int[] ordinals;
   private final RowStates states;
@@ -176,6 +180,11 @@ public final class Packer {
         readers[i].write(rows, from, to, address);
       }
     }
+  }
+
+  /** The chunk's first bad row, or null. Not final for queued rows. */
+  public @Nullable Failure failure() {
+    return states.failure();
   }
 
   public long badRows() {

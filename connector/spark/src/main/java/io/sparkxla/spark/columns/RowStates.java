@@ -1,7 +1,9 @@
 package io.sparkxla.spark.columns;
 
+import io.sparkxla.spark.columns.Packer.Failure;
 import java.util.Arrays;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Which rows of a chunk get no score, because they are null or bad. */
 final class RowStates {
@@ -9,10 +11,11 @@ final class RowStates {
   private final boolean tolerant;
   private boolean[] skipped = new boolean[0];
   private long badRows;
+  private @Nullable Failure failure;
 
   /**
    * @param context the start of the message for a bad row
-   * @param tolerant whether a bad row is counted and skipped, and not an error
+   * @param tolerant whether a bad row is counted and no more, or also gives a {@link #failure}
    */
   RowStates(String context, boolean tolerant) {
     this.context = context;
@@ -20,6 +23,7 @@ final class RowStates {
   }
 
   void reset(int rows) {
+    failure = null;
     if (skipped.length < rows) {
       skipped = new boolean[rows];
     } else {
@@ -40,11 +44,15 @@ final class RowStates {
     if (skipped[row]) {
       return;
     }
-    if (!tolerant) {
-      throw new BadRowException(context + problem.get());
+    if (!tolerant && (failure == null || row < failure.row())) {
+      failure = new Failure(row, new BadRowException(context + problem.get()));
     }
     skipped[row] = true;
     badRows++;
+  }
+
+  @Nullable Failure failure() {
+    return failure;
   }
 
   /** The count over all chunks so far. */

@@ -1,5 +1,6 @@
 package io.sparkxla.spark.exec;
 
+import io.sparkxla.spark.columns.BadRowException;
 import io.sparkxla.spark.columns.Chunk;
 import io.sparkxla.spark.columns.RowBuffer;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -19,6 +20,9 @@ interface Chunks {
    */
   @Nullable Chunk next(int wanted);
 
+  /** Called once every row has been given out. Throws what ended the input early, if anything. */
+  default void finish() {}
+
   static Chunks ofBatches(Iterator<ColumnarBatch> batches) {
     return wanted -> batches.hasNext() ? Chunk.of(batches.next()) : null;
   }
@@ -36,6 +40,9 @@ interface Chunks {
     private final RowBuffer buffer;
     private @Nullable UnsafeProjection toUnsafe;
 
+    /** From a model further down, met while reading ahead. */
+    private @Nullable BadRowException failure;
+
     private Gathered(Iterator<InternalRow> rows, DataType[] types) {
       this.rows = rows;
       this.types = types;
@@ -45,11 +52,25 @@ interface Chunks {
     @Override
     public @Nullable Chunk next(int wanted) {
       buffer.clear();
-      while (buffer.size() < wanted && buffer.bytes() < MAX_BYTES && rows.hasNext()) {
-        InternalRow row = rows.next();
-        buffer.add(row instanceof UnsafeRow unsafe ? unsafe : project(row));
+      try {
+        while (failure == null
+            && buffer.size() < wanted
+            && buffer.bytes() < MAX_BYTES
+            && rows.hasNext()) {
+          InternalRow row = rows.next();
+          buffer.add(row instanceof UnsafeRow unsafe ? unsafe : project(row));
+        }
+      } catch (BadRowException e) {
+        failure = e;
       }
       return buffer.size() == 0 ? null : buffer;
+    }
+
+    @Override
+    public void finish() {
+      if (failure != null) {
+        throw failure;
+      }
     }
 
     private UnsafeRow project(InternalRow row) {

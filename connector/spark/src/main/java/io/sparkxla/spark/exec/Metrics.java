@@ -99,7 +99,7 @@ final class Metrics implements Serializable {
 
     void update(TaskModel model, Packer packer) {
       report(Name.OUTPUT_ROWS, outputRows);
-      report(Name.BAD_ROWS, packer.badRows());
+      report(Name.BAD_ROWS, model.call().tolerant() ? packer.badRows() : 0);
       report(Name.PACK_TIME, packNanos);
       model.scorer().ifPresent(this::update);
     }

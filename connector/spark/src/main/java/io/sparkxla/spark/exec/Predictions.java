@@ -118,6 +118,7 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
     }
     if (started.isEmpty()) {
       close();
+      input.finish();
       return false;
     }
     spare = current;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sparkxla.spark.columns.Chunk;
 import io.sparkxla.spark.columns.Packer;
+import io.sparkxla.spark.columns.Packer.Failure;
 import io.sparkxla.spark.columns.ResultWriter;
 import io.sparkxla.spark.columns.RowBuffer;
 import java.util.BitSet;
@@ -37,6 +38,9 @@ final class Segment implements AutoCloseable {
   private int size;
   private @Nullable Work work;
 
+  /** The first bad row, by its index here. It fails only when read, as a LIMIT may stop first. */
+  private @Nullable Failure failure;
+
   /** How many rows, and how many scored rows, have been read out. */
   private int rowsRead;
 
@@ -68,6 +72,10 @@ final class Segment implements AutoCloseable {
         row = packer.nextSkipped(row + 1, end)) {
       skipped.set(size + row - start);
     }
+    Failure bad = packer.failure();
+    if (failure == null && bad != null && bad.row() >= start && bad.row() < end) {
+      failure = new Failure(size + bad.row() - start, bad.error());
+    }
     chunk = input;
     from = start;
     size += end - start;
@@ -80,7 +88,7 @@ final class Segment implements AutoCloseable {
 
   /** How many more rows are worth waiting for. Rows that need no model wait for nothing. */
   int room() {
-    boolean bounded = size >= MAX_ROWS || saved.bytes() >= MAX_SAVED_BYTES;
+    boolean bounded = failure != null || size >= MAX_ROWS || saved.bytes() >= MAX_SAVED_BYTES;
     return work == null || bounded ? 0 : work.room();
   }
 
@@ -121,6 +129,9 @@ final class Segment implements AutoCloseable {
           keep.apply(keepsColumns ? requireNonNull(chunk).row(from + index - saved.size()) : null);
     }
     if (index == nextSkipped) {
+      if (failure != null && index == failure.row()) {
+        throw failure.error();
+      }
       nextSkipped = skipped.nextSetBit(index + 1);
       return results.withNull(row);
     }
@@ -131,6 +142,7 @@ final class Segment implements AutoCloseable {
   public void close() {
     Work owned = work;
     work = null;
+    failure = null;
     chunk = null;
     size = 0;
     rowsRead = 0;
