@@ -67,7 +67,7 @@ record Chain(Path file, int factor) {
     Region body = TextParser.parse(UTF_8.encode(text(factor, width, layers))).main().body();
     List<Op> ops = new ArrayList<>(body.ops());
     for (int layer = 0; layer < layers; layer++) {
-      ops.set(layer, ops.get(layer).with("value", rotation(width, layer + 1)));
+      ops.set(layer, ops.get(layer).withAttributes(Map.of("value", rotation(width, layer + 1))));
     }
     Function main = Function.of("main", new Region(body.arguments(), ops));
     Path file = folder.resolve("chain-%d-%d-%d.mlirbc".formatted(factor, width, layers));

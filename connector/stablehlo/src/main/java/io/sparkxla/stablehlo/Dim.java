@@ -50,7 +50,7 @@ public final class Dim implements Serializable {
   }
 
   /** This size, never above the given one. */
-  public Dim atMost(long limit) {
+  Dim atMost(long limit) {
     return new Dim(expression, limit);
   }
 
@@ -86,7 +86,7 @@ public final class Dim implements Serializable {
   }
 
   /** Throws {@link ShapeException} when a symbol has no value. */
-  public long evaluate(Map<String, Long> symbols) {
+  long evaluate(Map<String, Long> symbols) {
     try {
       return expression.evaluate(symbols);
     } catch (ArithmeticException e) {

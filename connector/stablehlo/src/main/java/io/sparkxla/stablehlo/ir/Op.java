@@ -3,7 +3,6 @@ package io.sparkxla.stablehlo.ir;
 import io.sparkxla.stablehlo.ModelException;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 
 /**
  * One operation, whichever form and version it was read from.
@@ -94,13 +93,6 @@ public record Op(
                   .toList()
               : List.of();
     };
-  }
-
-  /** This op, with the same operands and results, and one attribute set. */
-  public Op with(String key, Attribute value) {
-    Map<String, Attribute> changed = new TreeMap<>(attributes);
-    changed.put(key, value);
-    return withAttributes(changed);
   }
 
   public Op withAttributes(Map<String, Attribute> newAttributes) {

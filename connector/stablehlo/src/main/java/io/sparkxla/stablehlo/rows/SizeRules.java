@@ -1,6 +1,5 @@
 package io.sparkxla.stablehlo.rows;
 
-
 import io.sparkxla.stablehlo.Model;
 import io.sparkxla.stablehlo.ShapeException;
 import io.sparkxla.stablehlo.ir.Dense;

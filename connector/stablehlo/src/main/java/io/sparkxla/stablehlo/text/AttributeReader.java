@@ -43,7 +43,7 @@ final class AttributeReader {
   }
 
   /** Reads {@code name = value} pairs. A name alone is a flag. Sharding hints are dropped. */
-  Map<String, Attribute> entries(String open, String close, Supplier<Attribute> value) {
+  private Map<String, Attribute> entries(String open, String close, Supplier<Attribute> value) {
     Map<String, Attribute> entries = new TreeMap<>();
     in.each(
         open,

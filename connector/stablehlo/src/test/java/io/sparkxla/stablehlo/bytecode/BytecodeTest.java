@@ -134,7 +134,7 @@ class BytecodeTest {
   }
 
   private static Attribute roundTrip(Attribute value) {
-    Op holder = Op.returning(List.of()).with("held", value);
+    Op holder = Op.returning(List.of()).withAttributes(Map.of("held", value));
     Function main = Function.of("main", new Region(List.of(), List.of(holder)));
     ByteBuffer file = BytecodeWriter.write(new Program(Map.of("main", main), Map.of()), NEWEST);
     return BytecodeReader.read(file).main().body().ops().get(0).attribute("held", Attribute.class);
