@@ -79,6 +79,7 @@ class ClusterIT {
         .containsEntry("again", "true")
         .containsEntry("files", "true")
         .containsEntry("leasedAfter", findings.getProperty("leasedBefore"))
+        .containsEntry("computeThreads", "1")
         .containsEntry("driverHasPlugin", "false");
   }
 
@@ -109,7 +110,7 @@ class ClusterIT {
     command.addAll(List.of("-cp", home + "/jars/*", "org.apache.spark.deploy.SparkSubmit"));
     command.addAll(List.of("--master", "local-cluster[2,1,1024]", "--jars", JAR));
     command.addAll(List.of("--files", Models.write(folder, "sum.mlir", Models.sum()).toString()));
-    command.addAll(List.of("--conf", "spark.ui.enabled=false"));
+    command.addAll(List.of("--conf", "spark.ui.enabled=false", "--conf", "spark.executor.cores=1"));
     command.addAll(List.of("--conf", "spark.executor.extraJavaOptions=" + jvmOptions));
     command.addAll(
         List.of("--class", ClusterJob.class.getName(), applicationJar(), folder.toString()));

@@ -8,6 +8,7 @@ import io.sparkxla.runtime.memory.NativeBytes;
 import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Properties;
 import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -59,11 +61,12 @@ public final class ClusterJob {
     }
 
     check("driverOnly", plain, 101);
-    findings.setProperty("leasedBefore", leasedBytes());
+    findings.setProperty("leasedBefore", mostInAnyExecutor(task -> NativeBytes.leased()));
     check("killed", killing, 101);
     check("again", plain.select("id", "p"), 101);
-    findings.setProperty("leasedAfter", leasedBytes());
+    findings.setProperty("leasedAfter", mostInAnyExecutor(task -> NativeBytes.leased()));
     check("files", numbers().selectExpr("id", "xla_predict('sum.mlir', array(id, 1)) AS p"), 1);
+    findings.setProperty("computeThreads", mostInAnyExecutor(task -> computeThreads()));
     findings.setProperty(
         "driverHasPlugin", "" + Files.readString(Path.of("/proc/self/maps")).contains("pjrt"));
   }
@@ -103,12 +106,29 @@ public final class ClusterJob {
     return functions.udf(identity, DataTypes.LongType).asNondeterministic().apply(col("id"));
   }
 
-  /** The most that any executor holds while idle. */
-  private String leasedBytes() {
+  private static long computeThreads() throws IOException {
+    long count = 0;
+    try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/self/task"))) {
+      for (Path thread : threads) {
+        count += name(thread).contains("XLAEigen") ? 1 : 0;
+      }
+    }
+    return count;
+  }
+
+  private static String name(Path thread) {
+    try {
+      return Files.readString(thread.resolve("comm"));
+    } catch (IOException e) {
+      return ""; // it has just ended
+    }
+  }
+
+  private String mostInAnyExecutor(Function<Integer, Long> figure) {
     JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
     return context
         .parallelize(Collections.nCopies(8, 0), 8)
-        .map(task -> NativeBytes.leased())
+        .map(figure)
         .reduce(Math::max)
         .toString();
   }

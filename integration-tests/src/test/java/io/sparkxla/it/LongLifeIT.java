@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sparkxla.XlaModel;
 import io.sparkxla.stablehlo.Fixtures;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,7 +28,9 @@ class LongLifeIT {
   @Test
   @Tag("heavy")
   void sparkStartsAndStopsThirtyTimesWithAnotherLargeModel(@TempDir Path folder) throws Exception {
-    System.out.print(OwnJvm.run(List.of(), Restarts.class, folder));
+    // With executables of an earlier run, the compiler's own pages could first be read late.
+    List<String> emptyCache = List.of("env", "XDG_CACHE_HOME=" + folder);
+    System.out.print(OwnJvm.run(emptyCache, Restarts.class, folder));
   }
 
   @Test
@@ -36,22 +39,60 @@ class LongLifeIT {
     System.out.print(OwnJvm.run(List.of(), Soak.class, folder, Long.getLong("soak.minutes")));
   }
 
+  /** The caches are full after ten models, so the second fifteen must add nothing. */
   static final class Restarts {
+    private static final int HALF = 15;
+
     public static void main(String[] arguments) throws Exception {
-      List<ProcessUse> samples = new ArrayList<>();
-      for (int start = 1; start <= 30; start++) {
-        Chain model = Chain.ofMegabytes(52, Path.of(arguments[0]), start);
+      Path folder = Path.of(arguments[0]);
+      restart(folder, 1);
+      long modelsMapped = modelsMapped();
+      ProcessUse halfway = settled();
+
+      restart(folder, 1 + HALF);
+
+      // Counted before the collection below, for which nothing may wait.
+      assertThat(modelsMapped()).as("mapped models").isPositive().isEqualTo(modelsMapped);
+      // One model that was kept, or a thread or file for each start, would exceed this.
+      settled().assertAtMost(halfway, new ProcessUse(45, 40, 5, 5));
+      ProcessUse.assertNothingLeaked();
+    }
+
+    private static void restart(Path folder, int firstModel) throws IOException {
+      for (int start = firstModel; start < firstModel + HALF; start++) {
+        Chain model = Chain.ofMegabytes(52, folder, start);
         try (SparkSession spark = OwnJvm.startSpark(2)) {
           model.check(spark, 100);
         }
         Files.delete(model.file());
-        samples.add(ProcessUse.now());
-        System.out.println(samples.get(start - 1));
       }
-      // The driver's mappings go at collections, and a stopped Spark's sockets a little later.
-      // Keeping each model would show as 390 MB.
-      ProcessUse.assertLevel(samples, new ProcessUse(120, 50, 40, 80));
-      ProcessUse.assertNothingLeaked();
+    }
+
+    private static long modelsMapped() throws IOException {
+      return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+          .filter(mapping -> mapping.contains("/models/"))
+          .count();
+    }
+
+    /**
+     * A stopped Spark keeps its network threads and their files for two seconds, and the buffers in
+     * which this test wrote its models go at a collection.
+     */
+    private static ProcessUse settled() throws Exception {
+      for (int i = 0; i < 600 && hasNetworkThreads(); i++) {
+        Thread.sleep(100);
+      }
+      System.gc();
+      Thread.sleep(500); // for the cleaners
+      ProcessUse use = ProcessUse.now();
+      System.out.println(use);
+      return use;
+    }
+
+    private static boolean hasNetworkThreads() {
+      return Thread.getAllStackTraces().keySet().stream()
+          .anyMatch(
+              thread -> thread.getName().matches("(rpc|shuffle|files)-(boss|client|server).*"));
     }
   }
 

@@ -25,18 +25,18 @@ record ProcessUse(long residentMegabytes, long mappings, long threads, long open
   /** Checks that the last quarter of the samples is no higher than the third, but for noise. */
   static void assertLevel(List<ProcessUse> samples, ProcessUse noise) {
     assertThat(samples).hasSizeGreaterThan(20);
-    assertThat(growth(samples, ProcessUse::residentMegabytes))
-        .as("MB")
-        .isLessThan((double) noise.residentMegabytes);
-    assertThat(growth(samples, ProcessUse::mappings))
-        .as("mappings")
-        .isLessThan((double) noise.mappings);
-    assertThat(growth(samples, ProcessUse::threads))
-        .as("threads")
-        .isLessThan((double) noise.threads);
-    assertThat(growth(samples, ProcessUse::openFiles))
-        .as("open files")
-        .isLessThan((double) noise.openFiles);
+    int size = samples.size();
+    mean(samples.subList(size * 3 / 4, size))
+        .assertAtMost(mean(samples.subList(size / 2, size * 3 / 4)), noise);
+  }
+
+  void assertAtMost(ProcessUse earlier, ProcessUse noise) {
+    assertThat(residentMegabytes - earlier.residentMegabytes)
+        .as("more MB")
+        .isLessThan(noise.residentMegabytes);
+    assertThat(mappings - earlier.mappings).as("more mappings").isLessThan(noise.mappings);
+    assertThat(threads - earlier.threads).as("more threads").isLessThan(noise.threads);
+    assertThat(openFiles - earlier.openFiles).as("more open files").isLessThan(noise.openFiles);
   }
 
   /** Waits for tasks that are still ending, then checks that only the cache held native memory. */
@@ -50,14 +50,16 @@ record ProcessUse(long residentMegabytes, long mappings, long threads, long open
     assertThat(NativeBytes.leased()).as("native bytes").isZero();
   }
 
-  private static double growth(List<ProcessUse> samples, ToLongFunction<ProcessUse> figure) {
-    int size = samples.size();
-    return mean(samples.subList(size * 3 / 4, size), figure)
-        - mean(samples.subList(size / 2, size * 3 / 4), figure);
+  private static ProcessUse mean(List<ProcessUse> samples) {
+    return new ProcessUse(
+        mean(samples, ProcessUse::residentMegabytes),
+        mean(samples, ProcessUse::mappings),
+        mean(samples, ProcessUse::threads),
+        mean(samples, ProcessUse::openFiles));
   }
 
-  private static double mean(List<ProcessUse> samples, ToLongFunction<ProcessUse> figure) {
-    return samples.stream().mapToLong(figure).average().orElseThrow();
+  private static long mean(List<ProcessUse> samples, ToLongFunction<ProcessUse> figure) {
+    return samples.stream().mapToLong(figure).sum() / samples.size();
   }
 
   private static String status(String field) throws IOException {

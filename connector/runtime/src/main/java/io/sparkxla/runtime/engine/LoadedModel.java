@@ -2,16 +2,12 @@ package io.sparkxla.runtime.engine;
 
 import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.memory.Libc;
-import io.sparkxla.runtime.memory.Raw;
 import io.sparkxla.stablehlo.Model;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.lower.Lowered;
 import io.sparkxla.stablehlo.lower.Lowering;
 import io.sparkxla.stablehlo.lower.Precision;
 import io.sparkxla.stablehlo.lower.Target;
-import io.sparkxla.stablehlo.weights.Safetensors;
-import java.nio.MappedByteBuffer;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -30,32 +26,23 @@ public final class LoadedModel implements SharedCache.Resource {
   private record ShapeKey(LoadedModel model, Precision precision, List<Shape> shapes) {}
 
   private final Backend backend;
-  private final MappedByteBuffer file;
-  private final Model model;
+  private final MappedModel file;
   private final long bytes;
   private final Weights weights;
   private final Memos memos = new Memos();
 
-  private LoadedModel(
-      Backend backend, MappedByteBuffer file, ModelFiles files, List<String> platforms) {
-    this.file = file;
-    Model read = Model.read(file, platforms);
-    Path stored = files.weights();
+  private LoadedModel(Backend backend, ModelFiles files, List<String> platforms) {
     this.backend = backend;
-    this.model = stored == null ? read : read.withWeights(Safetensors.open(stored));
-    this.bytes = model.weightBytes();
-    this.weights = new Weights(backend, stored);
+    this.file = new MappedModel(files, platforms);
+    this.bytes = file.model().weightBytes();
+    this.weights = new Weights(backend, files.weights());
   }
 
   public static Lease<LoadedModel> lease(
       ModelFiles files, List<String> platforms, Backend backend) {
     return MODELS.lease(
         new ModelKey(backend, files.hash(), platforms),
-        () -> {
-          MappedByteBuffer file = Model.map(files.model());
-          return Cleanup.closeOnFailure(
-              () -> Raw.unmap(file), () -> new LoadedModel(backend, file, files, platforms));
-        });
+        () -> new LoadedModel(backend, files, platforms));
   }
 
   /** Frees every model that no task is using. */
@@ -65,7 +52,7 @@ public final class LoadedModel implements SharedCache.Resource {
 
   /** Its constants lie in a mapped file: use it only while holding the lease. */
   public Model model() {
-    return model;
+    return file.model();
   }
 
   public Backend backend() {
@@ -85,11 +72,11 @@ public final class LoadedModel implements SharedCache.Resource {
           beforeCompile.run();
           String platform = backend.platform();
           Lowered lowered =
-              Lowering.lower(model.specialize(shapes, platform), new Target(platform, precision));
+              Lowering.lower(model().specialize(shapes, platform), new Target(platform, precision));
           try (Lease<?> unused = ExitGate.enter()) {
             return new CompiledShape(lowered, backend.compiler(), weights);
           } finally {
-            Libc.dropPages(file); // the weights have been copied out of it
+            file.dropPages(); // the weights have been copied out of it
           }
         });
   }
@@ -106,8 +93,7 @@ public final class LoadedModel implements SharedCache.Resource {
 
   @Override
   public void close() {
-    Cleanup.closeAll(() -> SHAPES.evictIdle(key -> key.model() == this), weights);
-    Raw.unmap(file); // a large heap may not be collected before the process runs out of mappings
+    Cleanup.closeAll(() -> SHAPES.evictIdle(key -> key.model() == this), weights, file);
     Libc.trimHeap();
   }
 }

@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  * only while nobody holds a lease. Room is made when an entry is added, least recently used first,
  * so the entries of a query that needs more than the bounds are not made again for each task.
  */
-final class SharedCache<K, V extends SharedCache.Resource> {
+public final class SharedCache<K, V extends SharedCache.Resource> {
 
-  interface Resource extends AutoCloseable {
+  public interface Resource extends AutoCloseable {
     long bytes();
 
     @Override
@@ -29,13 +29,13 @@ final class SharedCache<K, V extends SharedCache.Resource> {
   private final long maxBytes;
   private final Map<K, Entry<V>> entries = new LinkedHashMap<>(16, 0.75f, true);
 
-  SharedCache(int maxEntries, long maxBytes) {
+  public SharedCache(int maxEntries, long maxBytes) {
     this.maxEntries = maxEntries;
     this.maxBytes = maxBytes;
   }
 
   /** If {@code maker} throws, nothing is kept, and the next caller tries again. */
-  Lease<V> lease(K key, Supplier<V> maker) {
+  public Lease<V> lease(K key, Supplier<V> maker) {
     Entry<V> entry = use(key);
     try {
       boolean isNew = entry.value == null;

@@ -1,14 +1,15 @@
 package io.sparkxla.spark.models;
 
 import io.sparkxla.runtime.engine.CallOptions;
+import io.sparkxla.runtime.engine.Lease;
+import io.sparkxla.runtime.engine.MappedModel;
 import io.sparkxla.runtime.engine.ModelFiles;
 import io.sparkxla.runtime.engine.Placement;
-import io.sparkxla.stablehlo.Model;
+import io.sparkxla.runtime.engine.SharedCache;
+import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.stablehlo.rows.RowModel;
-import io.sparkxla.stablehlo.weights.Safetensors;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -19,15 +20,38 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 
-/** What analysis learns from a model's path: its identity and its rows. No plugin is involved. */
-public record ResolvedModel(ModelHandle handle, RowModel rows) {
-  private static final Recent<Reading, RowModel> PARSED = new Recent<>(16);
+/**
+ * What analysis learns from a model's path: its identity and its rows. No plugin is involved. Close
+ * it once the call is bound.
+ */
+public final class ResolvedModel implements AutoCloseable {
+  private static final SharedCache<Reading, Parsed> PARSED = new SharedCache<>(16, 512L << 20);
 
   /** One query reads each path once, so that all its calls agree on the model. */
   private static final Map<QueryPlanningTracker, Map<String, PinnedFile>> BY_QUERY =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   private record Reading(String hash, List<String> platforms, boolean wholeTensorRows) {}
+
+  private record Parsed(MappedModel file, RowModel rows) implements SharedCache.Resource {
+    @Override
+    public long bytes() {
+      return file.fileBytes();
+    }
+
+    @Override
+    public void close() {
+      file.close();
+    }
+  }
+
+  private final ModelHandle handle;
+  private final Lease<Parsed> parsed;
+
+  private ResolvedModel(ModelHandle handle, Lease<Parsed> parsed) {
+    this.handle = handle;
+    this.parsed = parsed;
+  }
 
   /**
    * Runs on the driver.
@@ -44,6 +68,20 @@ public record ResolvedModel(ModelHandle handle, RowModel rows) {
             pin(session, path, copies),
             weights.isPresent() ? pin(session, weights.get(), copies) : null);
     return new ResolvedModel(handle, parse(handle.files(driver), options));
+  }
+
+  public ModelHandle handle() {
+    return handle;
+  }
+
+  /** Valid until this is closed. */
+  public RowModel rows() {
+    return parsed.get().rows();
+  }
+
+  @Override
+  public void close() {
+    parsed.close();
   }
 
   private static PinnedFile pin(SparkSession session, String path, ModelCopies copies)
@@ -71,19 +109,13 @@ public record ResolvedModel(ModelHandle handle, RowModel rows) {
     }
   }
 
-  private static RowModel parse(ModelFiles files, CallOptions options) {
-    Reading reading = new Reading(files.hash(), options.platforms(), options.wholeTensorRows());
-    Optional<RowModel> known = PARSED.get(reading);
-    if (known.isPresent()) {
-      return known.get();
-    }
-    Model model = Model.read(files.model(), options.platforms());
-    Path weights = files.weights();
-    RowModel rows =
-        RowModel.of(
-            weights == null ? model : model.withWeights(Safetensors.open(weights)),
-            options.wholeTensorRows());
-    PARSED.put(reading, rows);
-    return rows;
+  private static Lease<Parsed> parse(ModelFiles files, CallOptions options) {
+    return PARSED.lease(
+        new Reading(files.hash(), options.platforms(), options.wholeTensorRows()),
+        () -> {
+          MappedModel file = new MappedModel(files, options.platforms());
+          return Cleanup.closeOnFailure(
+              file, () -> new Parsed(file, RowModel.of(file.model(), options.wholeTensorRows())));
+        });
   }
 }

@@ -110,16 +110,18 @@ final class PredictFunction {
     boolean hasOptions = last >= 0 && given.get(last).dataType() instanceof MapType;
     CallOptions options = CallOptions.parse(hasOptions ? options(given.get(last)) : Map.of());
     Placement driver = Placements.current(Placements.settings(SQLConf.get()));
-    ResolvedModel model = ResolvedModel.resolve(SparkSession.active(), driver, path, options);
-    Scorer.check(model.rows(), options);
-    List<Expression> arguments = hasOptions ? given.subList(0, last) : given;
-    List<Expression> copies = ArgumentParts.distinctNodes(arguments);
-    Binding.Bound bound = Binding.bind(model.rows(), copies);
-    return new Predict(
-        new ModelCall(model.handle(), options, bound.binding(), tolerant),
-        seq(arguments),
-        ArgumentParts.locate(copies, bound.arguments()),
-        Option.empty());
+    try (ResolvedModel model =
+        ResolvedModel.resolve(SparkSession.active(), driver, path, options)) {
+      Scorer.check(model.rows(), options);
+      List<Expression> arguments = hasOptions ? given.subList(0, last) : given;
+      List<Expression> copies = ArgumentParts.distinctNodes(arguments);
+      Binding.Bound bound = Binding.bind(model.rows(), copies);
+      return new Predict(
+          new ModelCall(model.handle(), options, bound.binding(), tolerant),
+          seq(arguments),
+          ArgumentParts.locate(copies, bound.arguments()),
+          Option.empty());
+    }
   }
 
   private static Map<String, String> options(Expression argument) {
