@@ -12,6 +12,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * How rows of one shape are batched on one backend.
@@ -98,6 +99,19 @@ record BatchShape(
   }
 
   static int requireLegal(RowModel rows, List<Shape> shapes, int size) {
+    long widest =
+        Stream.concat(
+                IntStream.range(0, shapes.size())
+                    .filter(i -> rows.inputs().get(i).isBatched())
+                    .mapToObj(shapes::get),
+                rows.outputRowShapes(shapes).stream())
+            .mapToLong(Shape::elements)
+            .reduce(1, Math::max);
+    if (size > Integer.MAX_VALUE / widest) {
+      throw new ModelException(
+          "batchSize %d is too large: a row has %d values, and a batch holds under 2^31. Leave the option out, and a size is chosen"
+              .formatted(size, widest));
+    }
     int nearest = nearestLegal(rows, shapes, size);
     if (nearest != size) {
       throw new ModelException(

@@ -52,7 +52,7 @@ final class ArgumentMatcher {
       next += count;
       if (named.contains(input)) {
         matched.putAll(matchFields(named, given.get(0)));
-      } else if (count == 1 && input.spec().byName() && hasOnlyField(given.get(0), input)) {
+      } else if (count == 1 && hasOnlyField(given.get(0), input)) {
         matched.putAll(matchFields(List.of(input), given.get(0)));
       } else {
         matched.put(input.name(), given);

@@ -37,8 +37,12 @@ public final class ModelPaths {
         return place;
       }
     }
+    List<Path> own =
+        places.stream()
+            .filter(place -> !place.toUri().getPath().startsWith(SparkFiles.getRootDirectory()))
+            .toList();
     throw new FileNotFoundException(
-        SCHEME.matcher(path).lookingAt() ? path : path + " (tried " + places + ")");
+        SCHEME.matcher(path).lookingAt() ? path : path + " (tried --files and " + own + ")");
   }
 
   /** Ignores Hadoop's local checksum files, which go stale when another tool replaces a model. */

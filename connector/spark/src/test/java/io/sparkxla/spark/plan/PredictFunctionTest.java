@@ -42,6 +42,7 @@ class PredictFunctionTest {
           xla_predict(DENSE, x, map('batchSize', id))          | constant map
           xla_predict(DENSE, x, map('pad', NULL))              | Option 'pad' is null
           xla_predict(DENSE, x, map('batchSzie', '4'))         | batchSize
+          xla_predict(DENSE, x, map('batchSize', '2000000000')) | too large: a row has 4 values
           try_xla_predict(DENSE, 'text')                       | try_xla_predict('
           try_xla_predict(DENSE, x, map('weights', 'nowhere')) | [PATH_NOT_FOUND]
           """)
@@ -104,6 +105,14 @@ class PredictFunctionTest {
     assertThatThrownBy(() -> analyze(XlaModel.at(DENSE)))
         .isInstanceOf(AnalysisException.class)
         .hasMessageContaining("spark.xla.device");
+  }
+
+  @Test
+  void anInputThatWasExportedByPositionMayBeNamed() {
+    Dataset<Row> rows = spark.range(3).withColumn("x", FEATURES);
+
+    assertThat(rows.select(XlaModel.at(DENSE).predict(expr("struct(x)"))).collectAsList())
+        .isEqualTo(rows.select(XlaModel.at(DENSE).predict(expr("x"))).collectAsList());
   }
 
   @Test
