@@ -1,6 +1,7 @@
 package io.sparkxla.spark.cli;
 
 import io.sparkxla.runtime.engine.CallOptions;
+import io.sparkxla.runtime.engine.MappedModel;
 import io.sparkxla.runtime.engine.ModelFiles;
 import io.sparkxla.runtime.engine.WholeModel;
 import io.sparkxla.spark.models.CommandCopies;
@@ -11,7 +12,6 @@ import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.rows.RowInput;
 import io.sparkxla.stablehlo.rows.RowModel;
 import io.sparkxla.stablehlo.rows.RowVerdict;
-import io.sparkxla.stablehlo.weights.Safetensors;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -39,19 +39,15 @@ final class InspectCommand implements Callable<Integer> {
     CallOptions options = arguments.callOptions();
     try (CommandCopies copies = arguments.newCopies()) {
       ModelFiles files = arguments.copyInto(copies);
-      Model model = read(files, options);
-      printSignature(model);
-      RowModel rows = checkRows(model, options);
-      compile(files, rows, options);
-      printUse(rows, options);
+      // Read apart from the plugin, so that a machine which cannot load one shows the signature.
+      try (MappedModel mapped = new MappedModel(files, options.platforms())) {
+        printSignature(mapped.model());
+        RowModel rows = checkRows(mapped.model(), options);
+        compile(files, rows, options);
+        printUse(rows, options);
+      }
     }
     return 0;
-  }
-
-  /** Apart from the plugin, so that a machine which cannot load one still shows the signature. */
-  private static Model read(ModelFiles files, CallOptions options) {
-    Model model = Model.read(files.model(), options.platforms());
-    return files.weights() == null ? model : model.withWeights(Safetensors.open(files.weights()));
   }
 
   private void printSignature(Model model) {
