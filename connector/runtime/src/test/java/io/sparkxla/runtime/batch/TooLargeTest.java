@@ -77,11 +77,11 @@ class TooLargeTest {
 
   @Test
   void aBatchSize() {
-    CallOptions options = options("batchSize", "1000000000");
+    CallOptions options = options("batchSize", "100000000");
     try (Scorer scorer = open(TestModels.fixture("dense.jaxexport"), options, 1 << 20)) {
       assertThatThrownBy(() -> scorer.newBatch(1))
           .hasMessageContainingAll(
-              "A batch of 1000000000 rows of [f32[4]] cannot fit", "28,000,000,000");
+              "A batch of 100000000 rows of [f32[4]] cannot fit", "2,800,000,000");
     }
   }
 
