@@ -5,8 +5,10 @@ import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Op;
 import io.sparkxla.stablehlo.ir.Region;
 import io.sparkxla.stablehlo.ir.TensorType;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -27,11 +29,16 @@ final class CompilerOptions {
   static Map<String, Object> choose(Region body, Target target) {
     Map<String, Object> options = new TreeMap<>();
     if (target.isCpu()) {
-      // By default, maximum, minimum and clamp drop NaN.
-      options.put("xla_cpu_enable_fast_min_max", false);
       options.put("xla_cpu_prefer_vector_width", 512L);
+      List<String> skipped = new ArrayList<>();
       if (prefersPlainReductions(body)) {
-        options.put("xla_disable_hlo_passes", "tree_reduction_rewriter");
+        skipped.add("tree_reduction_rewriter");
+      }
+      if (Barriers.canStay(body)) {
+        skipped.add("cse_barrier_expander");
+      }
+      if (!skipped.isEmpty()) {
+        options.put("xla_disable_hlo_passes", String.join(",", skipped));
       }
     } else if (target.platform().equals("cuda")) {
       // cuBLAS is as fast, and needs no tuning while compiling.
@@ -56,7 +63,7 @@ final class CompilerOptions {
       if (terms <= TREE_WIDTH) {
         continue;
       }
-      boolean exact = input.element().isInteger() || input.element() == ElementType.BOOL;
+      boolean exact = input.element().isWhole();
       if (!exact && terms > PLAIN_SUM_TERMS.getOrDefault(input.element(), TREE_WIDTH)) {
         return false;
       }

@@ -10,7 +10,6 @@ import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.TensorType;
 import io.sparkxla.stablehlo.ir.Value;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 
 /**
@@ -65,12 +64,7 @@ final class Convolutions {
     for (long row = 1; row < kernel.shape().size(0); row++) {
       sum = out.elementwise("add", sum, product(windows, kernel, row, result));
     }
-    long[] back = new long[resultAxes.length];
-    for (int axis = 0; axis < back.length; axis++) {
-      back[(int) resultAxes[axis]] = axis;
-    }
-    Map<String, Attribute> attributes = Map.of("permutation", Dense.ofLongs(back));
-    out.add(new Op("transpose", List.of(sum), op.results(), attributes, List.of()));
+    Images.restore(out, sum, resultAxes, op.result());
   }
 
   /** The axes of batch, height, width and features. */
@@ -97,19 +91,8 @@ final class Convolutions {
 
   private Value padded(Value image) {
     long[] padding = op.longs("padding");
-    long[] low = {0, padding[0], padding[2], 0};
-    long[] high = {0, padding[1], padding[3], 0};
-    long[] sizes = image.shape().sizes();
-    Arrays.setAll(sizes, axis -> low[axis] + sizes[axis] + high[axis]);
-    return out.add(
-        "pad",
-        image.tensor().withShape(Shape.of(sizes)),
-        Map.of(
-            "edge_padding_low", Dense.ofLongs(low),
-            "edge_padding_high", Dense.ofLongs(high),
-            "interior_padding", Dense.ofLongs(new long[4])),
-        image,
-        out.filled(TensorType.of(ElementType.BF16), 0));
+    long[] all = {0, 0, padding[0], padding[1], padding[2], padding[3], 0, 0};
+    return Images.pad(out, image, all, out.filled(TensorType.of(ElementType.BF16), 0));
   }
 
   /** The {@code count} positions along a spatial axis that one position of the kernel meets. */
@@ -134,6 +117,6 @@ final class Convolutions {
 
   /** Keeps XLA from fusing the copies, which it then does one element at a time. */
   private Value stored(Value value) {
-    return out.elementwise("optimization_barrier", value);
+    return Barriers.stored(out, value);
   }
 }

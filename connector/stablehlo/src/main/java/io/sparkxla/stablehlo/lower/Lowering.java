@@ -19,6 +19,8 @@ public final class Lowering {
   public static Lowered lower(StaticModule module, Target target) {
     Region body = Regions.rewrite(module.body(), (op, out) -> Products.lower(op, out, target));
     if (target.isCpu()) {
+      body = Residuals.store(body);
+      body = Regions.rewrite(body, Pooling::lower);
       body = Regions.rewrite(body, Convolutions::lower);
       body = Regions.rewrite(body, Extrema::lower);
     }
