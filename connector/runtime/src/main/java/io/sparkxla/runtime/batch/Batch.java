@@ -56,7 +56,7 @@ public final class Batch implements AutoCloseable {
     }
     rows = count;
     int size = shape.ladder().sizeFor(count);
-    if (size >= count) {
+    if (size >= count) { // or else another task has lowered the size, and it runs in parts
       Flight started = new Flight(session, shape, size);
       flight = started;
       attempt(started, () -> started.start(inputs, count));
@@ -65,10 +65,14 @@ public final class Batch implements AutoCloseable {
 
   public void await() {
     Flight started = flight;
-    if (started != null && attempt(started, () -> started.land(outputs, rows))) {
-      return;
+    if (started == null || !attempt(started, () -> land(started))) {
+      runInParts();
     }
-    runInParts();
+  }
+
+  private boolean land(Flight started) {
+    started.land(outputs, rows);
+    return true;
   }
 
   /** Where the rows of an output lie, one after the other, until this batch is closed. */

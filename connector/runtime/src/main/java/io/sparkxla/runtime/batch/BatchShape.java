@@ -42,10 +42,7 @@ record BatchShape(
   /** Throws {@link ShapeException} if the export forbids these sizes. */
   static BatchShape of(RowModel rows, List<Shape> shapes, CallOptions options, Backend backend) {
     List<Shape> outputShapes = rows.outputRowShapes(shapes);
-    List<TensorType> inputs =
-        IntStream.range(0, shapes.size())
-            .mapToObj(i -> new TensorType(rows.inputs().get(i).element(), shapes.get(i)))
-            .toList();
+    List<TensorType> inputs = inputTypes(rows, shapes);
     List<TensorType> outputs =
         IntStream.range(0, outputShapes.size())
             .mapToObj(i -> new TensorType(rows.outputs().get(i).element(), outputShapes.get(i)))
@@ -72,6 +69,12 @@ record BatchShape(
     int smallest = oneSize ? full : (int) (FREE_PADDING_BYTES / rowBytes);
     Ladder ladder = new Ladder(full, smallest, size -> rows.batchSizeAtMost(size, shapes));
     return new BatchShape(inputs, outputs, footprint, ladder, ConcurrentHashMap.newKeySet());
+  }
+
+  static List<TensorType> inputTypes(RowModel rows, List<Shape> shapes) {
+    return IntStream.range(0, shapes.size())
+        .mapToObj(i -> new TensorType(rows.inputs().get(i).element(), shapes.get(i)))
+        .toList();
   }
 
   List<Shape> rowShapes() {

@@ -10,6 +10,7 @@ import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ir.Shape;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt to run a batch at one size. */
@@ -20,20 +21,20 @@ final class Flight implements AutoCloseable {
   private final Counters counters;
   private final BatchShape shape;
   private final int size;
-  private final Run run;
   private @Nullable Lease<CompiledShape> compiled;
+  private @Nullable Run run;
 
   Flight(Session session, BatchShape shape, int size) {
     this.session = session;
     this.counters = session.counters();
     this.shape = shape;
     this.size = size;
-    this.run = session.newRun();
   }
 
   /** Returns false, having lowered the batch size, if the compiler's figures are too large. */
   boolean start(Columns inputs, int rows) {
-    compiled = session.compiled(shape, size);
+    List<Shape> tensors = session.rows().tensorShapes(size, shape.rowShapes());
+    compiled = session.compiled(shape, size, tensors);
     CompiledShape program = compiled.get();
     Backend backend = session.backend();
     if (backend.budget().exceedsShare(program.runBytes()) && shape.ladder().shrinkBelow(size)) {
@@ -42,8 +43,8 @@ final class Flight implements AutoCloseable {
     if (!program.fits(backend)) {
       throw program.doesNotFit(backend, describe());
     }
+    run = session.newRun(program);
     long start = System.nanoTime();
-    List<Shape> tensors = session.rows().tensorShapes(size, shape.rowShapes());
     for (int input : program.inputs()) {
       if (session.rows().inputs().get(input).isBatched()) {
         run.add(inputs.toTensor(input, rows, size, tensors.get(input), !backend.isGpu()));
@@ -52,13 +53,15 @@ final class Flight implements AutoCloseable {
       }
     }
     long handedOver = System.nanoTime();
-    run.start(program);
+    run.start();
     counters.transferNanos += handedOver - start;
     counters.runNanos += System.nanoTime() - handedOver;
     return true;
   }
 
-  boolean land(Columns outputs, int rows) {
+  /** Follows a start that returned true. */
+  void land(Columns outputs, int rows) {
+    Run run = Objects.requireNonNull(this.run);
     long start = System.nanoTime();
     for (int output = 0; output < run.outputCount(); output++) {
       outputs.adopt(output, run.take(output));
@@ -70,7 +73,6 @@ final class Flight implements AutoCloseable {
     counters.bytesShared += run.bytesShared();
     counters.bytesCopied += run.bytesCopied();
     close();
-    return true;
   }
 
   /** Lowers the batch size for every task of the process, or says that nothing smaller can run. */

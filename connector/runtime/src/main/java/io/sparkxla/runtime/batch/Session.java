@@ -7,9 +7,9 @@ import io.sparkxla.runtime.engine.CompiledShape;
 import io.sparkxla.runtime.engine.Lease;
 import io.sparkxla.runtime.engine.LoadedModel;
 import io.sparkxla.runtime.engine.Run;
+import io.sparkxla.runtime.engine.Seat;
 import io.sparkxla.runtime.engine.Tensor;
 import io.sparkxla.runtime.memory.Cleanup;
-import io.sparkxla.runtime.pjrt.Device;
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.TensorType;
@@ -36,7 +36,7 @@ final class Session implements AutoCloseable {
   private final CopyMode copy;
   private final RowModel rows;
   private final int[] batchedInputs;
-  private final Lease<Device> device;
+  private final Lease<Seat> seat;
   private final Counters counters = new Counters();
   private final Set<AutoCloseable> open = new LinkedHashSet<>();
 
@@ -56,7 +56,7 @@ final class Session implements AutoCloseable {
         IntStream.range(0, rows.inputs().size())
             .filter(i -> rows.inputs().get(i).isBatched())
             .toArray();
-    device = model.backend().leaseDevice();
+    seat = model.backend().takeSeat();
   }
 
   RowModel rows() {
@@ -128,25 +128,24 @@ final class Session implements AutoCloseable {
   }
 
   String describe(int size, List<Shape> inputs) {
-    List<TensorType> types =
-        IntStream.range(0, inputs.size())
-            .mapToObj(i -> new TensorType(rows.inputs().get(i).element(), inputs.get(i)))
-            .toList();
+    List<TensorType> types = BatchShape.inputTypes(rows, inputs);
     return (size == 1 ? "One row" : "A batch of " + size + " rows") + " of " + types;
   }
 
-  Lease<CompiledShape> compiled(BatchShape shape, int size) {
+  Lease<CompiledShape> compiled(BatchShape shape, int size, List<Shape> tensors) {
     long start = System.nanoTime();
     requireIndependentRows(shape, size);
-    List<Shape> tensors = rows.tensorShapes(size, shape.rowShapes());
     Lease<CompiledShape> compiled =
         loaded.get().compiled(tensors, options.precision(), () -> counters.compiles++);
     counters.compileNanos += System.nanoTime() - start;
     return compiled;
   }
 
-  Run newRun() {
-    return new Run(backend(), device.get(), copy);
+  Run newRun(CompiledShape program) {
+    long start = System.nanoTime();
+    Run run = new Run(backend(), seat.get(), program, copy); // may load the program for a lane
+    counters.compileNanos += System.nanoTime() - start;
+    return run;
   }
 
   /** Makes {@link #close} close {@code owned}, unless it is forgotten first. */
@@ -161,7 +160,7 @@ final class Session implements AutoCloseable {
   @Override
   public void close() {
     List<AutoCloseable> owned = new ArrayList<>(open);
-    owned.addAll(List.of(device, loaded));
+    owned.addAll(List.of(seat, loaded));
     Cleanup.closeAll(owned);
   }
 

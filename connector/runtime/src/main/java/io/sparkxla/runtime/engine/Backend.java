@@ -15,16 +15,15 @@ public final class Backend {
   private final Compiler compiler;
   private final HostMemory memory;
   private final MemoryBudget budget;
-  private final List<Device> devices;
-  private final int[] users;
+  private final Seats seats;
 
-  Backend(String name, Compiler compiler, HostMemory memory, MemoryLimit limit) {
+  Backend(
+      String name, Compiler compiler, List<Device> lanes, HostMemory memory, MemoryLimit limit) {
     this.name = name;
     this.compiler = compiler;
     this.memory = memory;
     this.budget = new MemoryBudget(name, limit);
-    this.devices = compiler.client().devices();
-    this.users = new int[devices.size()];
+    this.seats = new Seats(compiler.client().devices(), lanes);
   }
 
   public Client client() {
@@ -51,24 +50,13 @@ public final class Backend {
     return budget;
   }
 
-  /** The device that the fewest tasks are using. */
   @Internal
-  public synchronized Lease<Device> leaseDevice() {
-    int best = 0;
-    for (int i = 1; i < users.length; i++) {
-      best = users[i] < users[best] ? i : best;
-    }
-    int chosen = best;
-    users[chosen]++;
-    return new Lease<>(devices.get(chosen), () -> release(chosen));
+  public Lease<Seat> takeSeat() {
+    return seats.take();
   }
 
   Compiler compiler() {
     return compiler;
-  }
-
-  private synchronized void release(int device) {
-    users[device]--;
   }
 
   @Override

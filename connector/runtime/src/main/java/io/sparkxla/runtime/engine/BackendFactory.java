@@ -10,6 +10,7 @@ import io.sparkxla.runtime.memory.HostMemory;
 import io.sparkxla.runtime.memory.Libc;
 import io.sparkxla.runtime.memory.PooledMemory;
 import io.sparkxla.runtime.pjrt.Client;
+import io.sparkxla.runtime.pjrt.Device;
 import io.sparkxla.runtime.pjrt.PjrtPlugin;
 import io.sparkxla.runtime.plugin.PluginLibrary;
 import java.io.IOException;
@@ -48,15 +49,32 @@ final class BackendFactory {
     // The compiler splits work for the number of threads that there are.
     String threads = devices + " " + System.getenv(THREADS);
     ExecutableStore store = store(placement, identity + cpuFeatures() + threads);
-    Libc.defaultEnvironment(THREADS, Integer.toString(cores));
-    Client client = plugin.createClient(Map.of("cpu_device_count", devices));
+    int laneThreads = Math.max(1, poolThreads(cores) / slots);
+    List<Device> lanes =
+        Stream.generate(() -> cpuClient(plugin, 1, laneThreads).devices().get(0))
+            .limit(slots > 1 && slots <= cores ? slots : 0)
+            .toList();
+    // Last, since the compiler reads the variable too.
+    Client client = cpuClient(plugin, devices, poolThreads(cores));
     long memory =
         ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     return new Backend(
         "cpu",
         new Compiler(client, store),
+        lanes,
         new PooledMemory(AlignedMemory.INSTANCE, IDLE_BYTES_PER_CPU_SLOT * slots),
         MemoryLimit.cpu(memory, Runtime.getRuntime().maxMemory(), slots));
+  }
+
+  /** The user's choice, if the process was started with one. */
+  private static int poolThreads(int cores) {
+    String chosen = System.getenv().getOrDefault(THREADS, "");
+    return chosen.matches("[1-9][0-9]{0,5}") ? Integer.parseInt(chosen) : cores;
+  }
+
+  private static Client cpuClient(PjrtPlugin plugin, long devices, int threads) {
+    Libc.setEnvironment(THREADS, Integer.toString(threads));
+    return plugin.createClient(Map.of("cpu_device_count", devices));
   }
 
   static Backend cuda(Path file, Gpu gpu, Placement placement) {
@@ -82,6 +100,7 @@ final class BackendFactory {
     return new Backend(
         name,
         new Compiler(client, store),
+        List.of(),
         new PooledMemory(staging, IDLE_BYTES_PER_GPU_SLOT * placement.taskSlots()),
         MemoryLimit.gpu(memory, placement.taskSlots()));
   }

@@ -7,30 +7,26 @@ import io.sparkxla.runtime.pjrt.Executable;
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.lower.Lowered;
 import io.sparkxla.stablehlo.lower.Source;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
 /** A model compiled for one set of input shapes, bound to its weights. Thread-safe. */
 public final class CompiledShape implements SharedCache.Resource {
-  private final Executable executable;
+  private final Executables executables;
   private final List<Weight> weights;
-  private final long programBytes;
   private final long runBytes;
   private final List<Integer> inputs;
 
   CompiledShape(Lowered lowered, Compiler compiler, Weights store) {
-    ByteBuffer bytecode = compiler.write(lowered.program());
-    programBytes = bytecode.remaining();
     weights = store.load(lowered);
-    executable = compiler.compile(bytecode, lowered.compilerOptions());
+    executables = new Executables(compiler, lowered);
     inputs =
         lowered.arguments().stream()
             .filter(Source.Input.class::isInstance)
             .map(source -> ((Source.Input) source).index())
             .toList();
     long weightBytes = weights.stream().mapToLong(Weight::bytes).sum();
-    Executable.MemoryStats needs = Cleanup.closeOnFailure(executable, executable::memoryStats);
+    Executable.MemoryStats needs = Cleanup.closeOnFailure(executables, executables::memoryStats);
     runBytes = needs.arguments() + needs.outputs() + needs.temporaries() - weightBytes;
   }
 
@@ -59,17 +55,21 @@ public final class CompiledShape implements SharedCache.Resource {
     for (Weight weight : weights) {
       arguments.add(weight.on(device));
     }
-    return executable.execute(device, arguments);
+    return executables.on(device).execute(device, arguments);
   }
 
-  /** Constants that are embedded are held in the module and again in the machine code. */
+  /** Whether it can run on a lane, from now on. */
+  boolean loadOn(Device lane) {
+    return executables.loadOn(lane);
+  }
+
   @Override
   public long bytes() {
-    return 2 * programBytes;
+    return executables.bytes();
   }
 
   @Override
   public void close() {
-    executable.close();
+    executables.close();
   }
 }

@@ -18,19 +18,23 @@ import java.util.List;
  */
 public final class Run implements AutoCloseable {
   private final Backend backend;
+  private final CompiledShape program;
   private final Device device;
   private final CopyMode copy;
   private final List<DeviceBuffer> inputs = new ArrayList<>();
   private final List<DeviceBuffer> outputs = new ArrayList<>();
   private final List<DlTensor> downloads = new ArrayList<>();
-  private final Lease<?> beforeExit = ExitGate.enter();
+  private final Lease<?> beforeExit;
   private long bytesShared;
   private long bytesCopied;
 
-  public Run(Backend backend, Device device, CopyMode copy) {
+  /** The caller keeps the seat and the program until this is closed. */
+  public Run(Backend backend, Seat seat, CompiledShape program, CopyMode copy) {
     this.backend = backend;
-    this.device = device;
+    this.program = program;
+    this.device = seat.deviceFor(program);
     this.copy = copy;
+    this.beforeExit = ExitGate.enter();
   }
 
   /** Hands over the next input, and takes ownership of it. */
@@ -54,7 +58,7 @@ public final class Run implements AutoCloseable {
    * Starts the program, and on a GPU the download of its results. It waits for neither, unless the
    * run is so large that tasks must take turns.
    */
-  public void start(CompiledShape program) {
+  public void start() {
     Runnable launch = () -> outputs.addAll(program.start(device, inputs));
     if (backend.budget().isLarge(program.runBytes())) {
       backend

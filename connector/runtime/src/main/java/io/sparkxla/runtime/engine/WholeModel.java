@@ -2,7 +2,6 @@ package io.sparkxla.runtime.engine;
 
 import io.sparkxla.runtime.dlpack.DlTensor;
 import io.sparkxla.runtime.memory.Cleanup;
-import io.sparkxla.runtime.pjrt.Device;
 import io.sparkxla.stablehlo.Model;
 import io.sparkxla.stablehlo.ModelException;
 import io.sparkxla.stablehlo.TensorSpec;
@@ -13,13 +12,13 @@ import java.util.stream.IntStream;
 /** Runs a model on whole tensors, with no notion of rows. Needs neither Spark nor Arrow. */
 public final class WholeModel implements AutoCloseable {
   private final Lease<LoadedModel> loaded;
-  private final Lease<Device> device;
+  private final Lease<Seat> seat;
   private final CallOptions options;
   private final Settings settings;
 
   private WholeModel(Lease<LoadedModel> loaded, CallOptions options, Settings settings) {
     this.loaded = loaded;
-    this.device = loaded.get().backend().leaseDevice();
+    this.seat = loaded.get().backend().takeSeat();
     this.options = options;
     this.settings = settings;
   }
@@ -50,7 +49,7 @@ public final class WholeModel implements AutoCloseable {
     Backend backend = loaded.get().backend();
     List<Shape> shapes = inputs.stream().map(input -> input.type().shape()).toList();
     try (Lease<CompiledShape> program = compiled(shapes);
-        Run run = new Run(backend, device.get(), settings.copy())) {
+        Run run = new Run(backend, seat.get(), program.get(), settings.copy())) {
       requireElementTypes(inputs);
       if (!program.get().fits(backend)) {
         throw program.get().doesNotFit(backend, "Inputs of " + inputs);
@@ -58,14 +57,14 @@ public final class WholeModel implements AutoCloseable {
       for (int input : program.get().inputs()) {
         run.add(inputs.get(input));
       }
-      run.start(program.get());
+      run.start();
       return IntStream.range(0, run.outputCount()).mapToObj(i -> toHeap(run.take(i))).toList();
     }
   }
 
   @Override
   public void close() {
-    Cleanup.closeAll(device, loaded);
+    Cleanup.closeAll(seat, loaded);
   }
 
   private Lease<CompiledShape> compiled(List<Shape> shapes) {

@@ -37,10 +37,14 @@ public final class Libc {
 
   /** Sets a variable for native code, unless the process was started with a value for it. */
   public static void defaultEnvironment(String name, String value) {
-    // Java reads the environment once, so it never sees what is set here.
     if (System.getenv(name) == null) {
-      call("setenv", name, value, /* overwrite */ 1);
+      setEnvironment(name, value);
     }
+  }
+
+  /** Java reads the environment once, so only native code sees what is set here. */
+  public static void setEnvironment(String name, String value) {
+    call("setenv", name, value, /* overwrite */ 1);
   }
 
   /**

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sparkxla.runtime.GpuTest;
 import io.sparkxla.runtime.engine.Backend;
 import io.sparkxla.runtime.engine.Backends;
-import io.sparkxla.runtime.engine.Lease;
 import io.sparkxla.runtime.engine.TestModels;
 import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.memory.NativeBytes;
@@ -51,12 +50,11 @@ class OutOfMemoryGpuTest {
   void batchIsHalvedAndEveryRowComesOutOnce() {
     long handles = NativeBytes.handles();
     List<DeviceBuffer> ballast = new ArrayList<>();
-    try (Lease<Device> device = backend.leaseDevice();
-        Scorer scorer =
-            Scorer.open(
-                TestModels.text(WIDE), TestModels.options(), Map.of(), TestModels.placement())) {
+    try (Scorer scorer =
+        Scorer.open(
+            TestModels.text(WIDE), TestModels.options(), Map.of(), TestModels.placement())) {
       int full = scorer.batchSize();
-      ballast.addAll(fillAllBut(LEFT_FREE, device.get()));
+      ballast.addAll(fillAllBut(LEFT_FREE, backend.client().devices().get(0)));
 
       try (Batch batch = scorer.newBatch(full)) {
         for (int row = 0; row < full; row++) {

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
@@ -24,7 +25,7 @@ public final class TestModels {
   /** The same client under another limit, with models and batch sizes of its own. */
   public static Backend limited(Backend backend, long total, long perRun) {
     MemoryLimit limit = new MemoryLimit(total, perRun, perRun, total / 2, "");
-    return new Backend(backend.toString(), backend.compiler(), backend.memory(), limit);
+    return new Backend(backend.toString(), backend.compiler(), List.of(), backend.memory(), limit);
   }
 
   /** Names and values in turn. A GPU computes in full float32 unless told otherwise. */
