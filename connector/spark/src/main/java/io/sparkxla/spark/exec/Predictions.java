@@ -20,6 +20,7 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.TaskCompletionListener;
+import org.apache.spark.util.UninterruptibleThread;
 import org.jspecify.annotations.Nullable;
 import scala.collection.AbstractIterator;
 import scala.jdk.javaapi.CollectionConverters;
@@ -89,8 +90,36 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
     return open.get() != null;
   }
 
+  /**
+   * {@code TRANSFORM} and {@code pipe} read on a thread of their own, which goes on after the task
+   * has ended. Such a thread takes the lock, so that nothing is freed under it, here or in the scan
+   * below, which closes later. A task's own thread needs none.
+   */
+  private static boolean isTaskThread() {
+    return Thread.currentThread() instanceof UninterruptibleThread;
+  }
+
   @Override
   public boolean hasNext() {
+    if (isTaskThread()) {
+      return hasRow();
+    }
+    synchronized (this) {
+      return hasRow();
+    }
+  }
+
+  @Override
+  public InternalRow next() {
+    if (isTaskThread()) {
+      return nextRow();
+    }
+    synchronized (this) {
+      return nextRow();
+    }
+  }
+
+  private boolean hasRow() {
     try {
       return current.hasNext() || (isOpen() && advance());
     } catch (ModelException e) {
@@ -99,9 +128,8 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
     }
   }
 
-  @Override
-  public InternalRow next() {
-    if (!hasNext()) {
+  private InternalRow nextRow() {
+    if (!hasRow()) {
       throw new NoSuchElementException();
     }
     return current.next(results);
@@ -159,7 +187,7 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
 
   /** Waits for work in flight, and frees all native memory. */
   @Override
-  public void close() {
+  public synchronized void close() {
     if (open.getAndSet(null) != null) {
       metrics.update(model, packer);
       List<AutoCloseable> owned = new ArrayList<>(started);

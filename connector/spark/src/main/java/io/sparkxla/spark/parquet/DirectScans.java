@@ -2,7 +2,10 @@ package io.sparkxla.spark.parquet;
 
 import io.sparkxla.spark.exec.Placements;
 import io.sparkxla.spark.plan.PredictNode;
+import org.apache.spark.sql.catalyst.plans.logical.DeserializeToObject;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MapPartitionsInRWithArrow;
+import org.apache.spark.sql.catalyst.plans.logical.ScriptTransformation;
 import org.apache.spark.sql.catalyst.plans.logical.UnaryNode;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
@@ -26,8 +29,16 @@ public final class DirectScans {
     if (plan instanceof LogicalRelation scan) {
       return feedsModel ? readDirectly(scan) : scan;
     }
-    boolean passesOn = feedsModel && (plan instanceof UnaryNode || plan instanceof Union);
+    boolean passesOn =
+        feedsModel && (plan instanceof UnaryNode || plan instanceof Union) && !mayOutliveTask(plan);
     return plan.mapChildren(child -> swap(child, passesOn || plan instanceof PredictNode));
+  }
+
+  /** These may read their input on another thread, after the task's end has freed its memory. */
+  private static boolean mayOutliveTask(LogicalPlan plan) {
+    return plan instanceof ScriptTransformation
+        || plan instanceof DeserializeToObject
+        || plan instanceof MapPartitionsInRWithArrow;
   }
 
   /** A subclass of Spark's format, such as Delta's, reads in its own way. */

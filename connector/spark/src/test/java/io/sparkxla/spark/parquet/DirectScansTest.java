@@ -141,6 +141,24 @@ class DirectScansTest {
   }
 
   @Test
+  void aScriptsThreadMayReadScoresAfterTheTaskHasEnded() {
+    scored(features(300_000, 1)).toDF("id", "p").createOrReplaceTempView("t");
+
+    for (int run = 0; run < 10; run++) {
+      assertThat(session.sql("SELECT TRANSFORM(p) USING 'cat' FROM t LIMIT 1").collectAsList())
+          .hasSize(1);
+    }
+  }
+
+  @Test
+  void aScanUnderAScriptIsLeftToSpark() {
+    features(10, 1).createOrReplaceTempView("t");
+    Dataset<Row> piped = session.sql("SELECT TRANSFORM(id) USING 'cat' AS (id int) FROM t");
+
+    assertThat(isDirect(scored(piped.selectExpr("id", "array(id, 1, 2, 3) AS x")))).isFalse();
+  }
+
+  @Test
   void aBadRowFreesTheReader() {
     Dataset<Row> query = scored(table(10, 1, "id", "array(1f, 2f) as x"));
 
