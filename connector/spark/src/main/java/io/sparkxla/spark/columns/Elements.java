@@ -5,7 +5,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Loads and stores of one element, at an offset in a Java array or, with none, at an address. */
 final class Elements {
+  /** Up to this size, moving words is faster than calling the memory copy. */
+  private static final int SHORT_BYTES = 64;
+
   private Elements() {}
+
+  static void copy(@Nullable Object from, long source, byte[] to, long target, long bytes) {
+    if (bytes > SHORT_BYTES || bytes % Integer.BYTES != 0) {
+      Platform.copyMemory(from, source, to, target, bytes);
+      return;
+    }
+    int at = 0;
+    for (; at + Long.BYTES <= (int) bytes; at += Long.BYTES) {
+      Platform.putLong(to, target + at, Platform.getLong(from, source + at));
+    }
+    if (at < bytes) {
+      Platform.putInt(to, target + at, Platform.getInt(from, source + at));
+    }
+  }
 
   static void move(
       int width, @Nullable Object from, long source, @Nullable Object to, long target) {

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntToLongFunction;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.UserDefinedType;
+import org.apache.spark.sql.types.UserDefinedType$;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,7 +61,8 @@ public final class Packer {
     // All nulls come first: a null argument excuses what is wrong with the others.
     for (TensorReader reader : readers) {
       for (int i = 0; i < reader.columns.length; i++) {
-        reader.columns[i] = chunk.column(ordinals[leaf++], stored(reader.input.leafTypes().get(i)));
+        DataType stored = UserDefinedType$.MODULE$.sqlType(reader.input.leafTypes().get(i));
+        reader.columns[i] = chunk.column(ordinals[leaf++], stored);
         skipNulls(reader.columns[i], size);
       }
     }
@@ -78,10 +79,6 @@ public final class Packer {
         rows[tail++] = row;
       }
     }
-  }
-
-  private static DataType stored(DataType type) {
-    return type instanceof UserDefinedType<?> custom ? custom.sqlType() : type;
   }
 
   private void skipNulls(Column column, int size) {

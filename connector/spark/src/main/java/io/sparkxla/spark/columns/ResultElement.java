@@ -6,7 +6,6 @@ import java.util.Arrays;
 import java.util.Optional;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.unsafe.Platform;
 
 /** The tensor elements that Spark can hold, each with the narrowest type that holds it. */
 enum ResultElement {
@@ -54,8 +53,8 @@ enum ResultElement {
 
   /** Writes elements as the slots of an unsafe array. Not for {@link #U64}, which overflows one. */
   void copy(long address, int count, byte[] buffer, long offset) {
-    if (tensorWidth == sparkWidth && count > 1) {
-      Platform.copyMemory(null, address, buffer, offset, (long) count * sparkWidth);
+    if (tensorWidth == sparkWidth) {
+      Elements.copy(null, address, buffer, offset, (long) count * sparkWidth);
       return;
     }
     for (long i = 0; i < count; i++) {

@@ -74,7 +74,7 @@ public final class ResultWriter {
     UnsafeRow result = rowWriter.getRow();
     if (ordinal > 0) {
       long offsetAndSize = result.getLong(ordinal);
-      row.writeToMemory(rowWriter.getBuffer(), Platform.BYTE_ARRAY_OFFSET);
+      copyToStart(row);
       result.setLong(ordinal, offsetAndSize);
     }
     template.fill(rowWriter.getBuffer(), scores, index);
@@ -103,8 +103,17 @@ public final class ResultWriter {
     rowWriter.reset();
     int variablePart = row.getSizeInBytes() - rowWriter.totalSize();
     rowWriter.grow(variablePart);
-    row.writeToMemory(rowWriter.getBuffer(), Platform.BYTE_ARRAY_OFFSET);
+    copyToStart(row);
     rowWriter.increaseCursor(variablePart);
+  }
+
+  private void copyToStart(UnsafeRow row) {
+    Elements.copy(
+        row.getBaseObject(),
+        row.getBaseOffset(),
+        rowWriter.getBuffer(),
+        Platform.BYTE_ARRAY_OFFSET,
+        row.getSizeInBytes());
   }
 
   private void writeOutput(UnsafeRowWriter parent, int field, Scores scores, int row, int output) {

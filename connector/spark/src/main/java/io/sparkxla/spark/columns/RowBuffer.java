@@ -7,8 +7,6 @@ import org.apache.spark.unsafe.Platform;
 
 /** Copies of unsafe rows, end to end in one array that grows and is reused. */
 public final class RowBuffer extends Chunk {
-  /** Up to this size, moving words is faster than calling the memory copy. */
-  private static final int SHORT_ROW_BYTES = 64;
 
   private final UnsafeRow view;
 
@@ -34,22 +32,11 @@ public final class RowBuffer extends Chunk {
       starts = Arrays.copyOf(starts, 2 * starts.length);
     }
     long offset = Platform.BYTE_ARRAY_OFFSET + (long) start;
-    copy(row, offset);
+    Elements.copy(row.getBaseObject(), row.getBaseOffset(), bytes, offset, row.getSizeInBytes());
     for (int word = 0; word < nulls.length; word++) {
       nulls[word] |= Platform.getLong(bytes, offset + (long) Long.BYTES * word);
     }
     starts[++size] = end;
-  }
-
-  private void copy(UnsafeRow row, long offset) {
-    int length = row.getSizeInBytes();
-    if (length > SHORT_ROW_BYTES || length % Long.BYTES != 0) {
-      row.writeToMemory(bytes, offset);
-      return;
-    }
-    for (int at = 0; at < length; at += Long.BYTES) {
-      Elements.move(Long.BYTES, row.getBaseObject(), row.getBaseOffset() + at, bytes, offset + at);
-    }
   }
 
   public void clear() {

@@ -49,7 +49,7 @@ final class RowTemplate {
 
   boolean fits(int bytes, Scores scores, int row) {
     boolean same = bytes == keptBytes;
-    for (int output = 0; same && output < shapes.length; output++) {
+    for (int output = 0; same && !scores.hasOneShape() && output < shapes.length; output++) {
       same = Objects.equals(scores.shape(row, output), shapes[output]);
     }
     return same;

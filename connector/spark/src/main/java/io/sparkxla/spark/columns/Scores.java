@@ -7,4 +7,9 @@ public interface Scores {
   long address(int row, int output);
 
   Shape shape(int row, int output);
+
+  /** Whether every row that a task scores has the same shapes. */
+  default boolean hasOneShape() {
+    return false;
+  }
 }

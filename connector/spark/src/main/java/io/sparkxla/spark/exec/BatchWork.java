@@ -1,12 +1,12 @@
 package io.sparkxla.spark.exec;
 
 import io.sparkxla.runtime.batch.Batch;
+import io.sparkxla.runtime.memory.HostMemory;
 import io.sparkxla.spark.columns.Packer;
 import io.sparkxla.stablehlo.ir.Shape;
 
 /** One batch of a model whose rows all have one shape. */
 final class BatchWork implements Work {
-  private static final int ALIGNMENT = 64;
 
   /**
    * What is the same for all batches of a task.
@@ -49,7 +49,7 @@ final class BatchWork implements Work {
     }
     for (int input : layout.inputs) {
       long address = packer.address(input, room());
-      if (address != 0 && address % ALIGNMENT == 0) {
+      if (address != 0 && address % HostMemory.ALIGNMENT == 0) {
         batch.lend(input, address, room() * layout.inputBytes[input]);
         lent[input] = true;
         anyLent = true;
@@ -96,6 +96,11 @@ final class BatchWork implements Work {
   @Override
   public Shape shape(int row, int output) {
     return layout.outputShapes[output];
+  }
+
+  @Override
+  public boolean hasOneShape() {
+    return true;
   }
 
   @Override

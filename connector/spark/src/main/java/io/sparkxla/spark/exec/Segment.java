@@ -24,7 +24,10 @@ final class Segment implements AutoCloseable {
   private static final int MAX_SAVED_BYTES = 16 << 20;
 
   private final UnsafeProjection keep;
-  private final boolean keepsColumns;
+
+  /** Where no column is kept, the row that every result goes into. */
+  private final @Nullable UnsafeRow onlyRow;
+
   private final BitSet skipped = new BitSet();
 
   /**
@@ -50,7 +53,7 @@ final class Segment implements AutoCloseable {
   /** Takes the projection to an output row of this many fields, the last one left empty. */
   Segment(UnsafeProjection keep, int fields) {
     this.keep = keep;
-    this.keepsColumns = fields > 1;
+    this.onlyRow = fields > 1 ? null : keep.apply(null);
     this.saved = new RowBuffer(fields);
   }
 
@@ -94,7 +97,7 @@ final class Segment implements AutoCloseable {
 
   /** Copies what is still needed from the chunk. */
   void detach() {
-    if (chunk != null && keepsColumns) {
+    if (chunk != null && onlyRow == null) {
       for (int row = from, end = from + size - saved.size(); row < end; row++) {
         saved.add(keep.apply(chunk.row(row)));
       }
@@ -121,13 +124,7 @@ final class Segment implements AutoCloseable {
 
   UnsafeRow next(ResultWriter results) {
     int index = rowsRead++;
-    UnsafeRow row;
-    if (index < saved.size()) {
-      row = saved.row(index);
-    } else {
-      row =
-          keep.apply(keepsColumns ? requireNonNull(chunk).row(from + index - saved.size()) : null);
-    }
+    UnsafeRow row = onlyRow == null ? kept(index) : onlyRow;
     if (index == nextSkipped) {
       if (failure != null && index == failure.row()) {
         throw failure.error();
@@ -136,6 +133,12 @@ final class Segment implements AutoCloseable {
       return results.withNull(row);
     }
     return results.withResult(row, requireNonNull(work), scoresRead++);
+  }
+
+  private UnsafeRow kept(int index) {
+    return index < saved.size()
+        ? saved.row(index)
+        : keep.apply(requireNonNull(chunk).row(from + index - saved.size()));
   }
 
   @Override

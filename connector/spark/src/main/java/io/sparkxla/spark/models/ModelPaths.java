@@ -30,7 +30,10 @@ public final class ModelPaths {
    * @throws FileNotFoundException whose message is the path and the places that were tried
    */
   public static Path find(SparkSession session, String path) throws IOException {
-    Configuration hadoop = session.sessionState().newHadoopConf();
+    return find(session, session.sessionState().newHadoopConf(), path);
+  }
+
+  static Path find(SparkSession session, Configuration hadoop, String path) throws IOException {
     List<Path> places = places(session, hadoop, path);
     for (Path place : places) {
       if (fileSystem(place, hadoop).exists(place)) {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.WeakHashMap;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
@@ -92,17 +93,18 @@ public final class ResolvedModel implements AutoCloseable {
             : new HashMap<>();
     PinnedFile file = pinned.get(path);
     if (file == null) {
-      file = pinNow(session, ModelPaths.find(session, path), copies);
+      Configuration hadoop = session.sessionState().newHadoopConf();
+      file = pinNow(hadoop, ModelPaths.find(session, hadoop, path), copies);
       pinned.put(path, file);
     }
     return file;
   }
 
   private static PinnedFile pinNow(
-      SparkSession session, org.apache.hadoop.fs.Path origin, ModelCopies copies)
+      Configuration hadoop, org.apache.hadoop.fs.Path origin, ModelCopies copies)
       throws IOException {
     try {
-      FileSystem system = ModelPaths.fileSystem(origin, session.sessionState().newHadoopConf());
+      FileSystem system = ModelPaths.fileSystem(origin, hadoop);
       return new PinnedFile(origin.toUri(), Snapshots.take(system, origin, copies), copies);
     } catch (IOException e) {
       throw new IOException("Cannot copy %s: %s".formatted(origin, e.getMessage()), e);

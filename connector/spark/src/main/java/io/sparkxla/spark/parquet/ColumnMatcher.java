@@ -17,6 +17,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.UserDefinedType$;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.jspecify.annotations.Nullable;
 
@@ -84,7 +85,8 @@ final class ColumnMatcher {
       return null;
     }
     way.addAll(steps);
-    ColumnVector vector = vector(ColumnTypes.stored(type), steps.get(steps.size() - 1));
+    ColumnVector vector =
+        vector(UserDefinedType$.MODULE$.sqlType(type), steps.get(steps.size() - 1));
     way.subList(way.size() - steps.size(), way.size()).clear();
     return vector;
   }

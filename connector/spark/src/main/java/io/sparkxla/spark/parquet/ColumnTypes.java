@@ -15,7 +15,7 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.UserDefinedType;
+import org.apache.spark.sql.types.UserDefinedType$;
 
 /** The allow-list of types: which of Spark's are read directly, and from which of Parquet's. */
 final class ColumnTypes {
@@ -34,7 +34,7 @@ final class ColumnTypes {
 
   /** Numbers, strings and binaries, arrays of them at any depth, and structs of all these. */
   static boolean isDirect(DataType type) {
-    return stored(type) instanceof StructType struct
+    return UserDefinedType$.MODULE$.sqlType(type) instanceof StructType struct
         ? !struct.isEmpty()
             && Arrays.stream(struct.fields()).allMatch(field -> isDirect(field.dataType()))
         : isTensor(type);
@@ -44,10 +44,6 @@ final class ColumnTypes {
     return type instanceof ArrayType array
         ? isTensor(array.elementType())
         : STORED_AS.containsKey(type);
-  }
-
-  static DataType stored(DataType type) {
-    return type instanceof UserDefinedType<?> custom ? custom.sqlType() : type;
   }
 
   /** Whether Spark would take the stored bits as they are. */

@@ -121,6 +121,7 @@ final class DirectColumns implements AutoCloseable {
     }
     if (!opened) {
       batchRows = batchRows();
+      file.bytes().expect(group.chunks);
     }
     long inPhase = batchRows - rowsOfTask % batchRows;
     int rows = (int) Math.min(inPhase, Math.min(wanted, group.endRow - row));

@@ -64,7 +64,7 @@ public final class DirectFormat extends ParquetFileFormat {
                 columns,
                 CollectionConverters.asScala(pushed).toList(),
                 options,
-                new Configuration(hadoopConf));
+                new LeanConfiguration(hadoopConf));
     SQLConf conf = session.sessionState().conf();
     List<Filter> pushed = CollectionConverters.asJava(filters);
     ColumnSplit columns = ColumnSplit.of(requiredSchema, pushed);
@@ -83,7 +83,7 @@ public final class DirectFormat extends ParquetFileFormat {
             ? null
             : spark.apply(columns.guided(), columns.guidedFilters(pushed)),
         JavaSparkContext.fromSparkContext(session.sparkContext())
-            .broadcast(new SerializableConfiguration(hadoopConf)),
+            .broadcast(new SerializableConfiguration(new LeanConfiguration(hadoopConf))),
         conf);
   }
 

@@ -125,6 +125,6 @@ final class LocalFileBytes extends FileBytes {
 
   @Override
   public void close() {
-    Cleanup.closeAll(data, sums, expected);
+    Cleanup.closeAll(data, sums, expected, super::close);
   }
 }
