@@ -10,13 +10,19 @@
   </parent>
 
   <artifactId>spark-xla-benchmarks</artifactId>
-  <description>The benchmark's JVM peer: ONNX Runtime in mapPartitions.</description>
+  <description>The benchmark's Java: ONNX Runtime as a peer, and calls of our Java API.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>io.sparkxla</groupId>
+      <artifactId>spark-xla</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>com.microsoft.onnxruntime</groupId>
       <artifactId>onnxruntime</artifactId>

@@ -5,7 +5,7 @@ import statistics
 
 import numpy as np
 
-from suite import WORK, chart, routes, workloads
+from suite import WORK, chart, programs, routes, workloads
 from suite.measure import Result, measure, prepare
 from suite.process import in_new_process
 
@@ -16,25 +16,26 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=["main"], help=f"workloads, or {suites}")
     parser.add_argument("--peers", nargs="*", choices=routes.ROUTES, help="default: all that apply")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows")
+    parser.add_argument("--runs", type=int, default=60, help="the most warm runs of a route")
     parser.add_argument("--chart", help="an SVG file to draw the warm times in")
     arguments = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     print("| Workload | Route | Warm, s | Against us | First run, s | Peak GiB | Difference |")
     print("|---|---|--:|--:|--:|--:|--:|", flush=True)
-    times = {
-        w.name: _compare(w, routes.peers(w) if arguments.peers is None else arguments.peers)
-        for w in workloads.select(arguments.names, arguments.scale)
-    }
+    chosen = workloads.select(arguments.names, arguments.scale)
+    times = {w.name: _compare(w, arguments.peers, arguments.runs) for w in chosen}
     _summarize(times)
+    if "interfaces" in arguments.names:
+        programs.report([w for w in chosen if w.name in ("few", "many")])
     if arguments.chart:
         chart.draw(times, arguments.chart)
 
 
-def _compare(w: workloads.Workload, peers: list[str]) -> dict[str, float]:
+def _compare(w: workloads.Workload, peers: list[str] | None, runs: int) -> dict[str, float]:
     in_new_process(prepare, w)
     results: dict[str, Result] = {}
-    for route in [routes.OURS, *peers]:
-        result = results[route] = in_new_process(measure, w, route)
+    for route in [routes.OURS, *(routes.peers(w) if peers is None else peers)]:
+        result = results[route] = in_new_process(measure, w, route, runs)
         ours = results[routes.OURS]
         difference = _difference(ours, result)
         gpu = f", GPU {result.gpu_memory / 2**30:.1f}" if result.gpu_memory else ""

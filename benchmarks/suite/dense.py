@@ -45,6 +45,14 @@ def write(w: Workload) -> None:
     _write_onnx(w)
 
 
+def write_static(w: Workload, batch: int) -> None:
+    """StableHLO text for one batch size, as the DLPack API takes it."""
+    import jax
+
+    exported = jax.export.export(jax.jit(function(w)))(np.ones((batch, w.width), np.float32))
+    w.model_file("mlir").write_text(exported.mlir_module())
+
+
 def _write_onnx(w: Workload) -> None:
     import onnx
     from onnx import TensorProto, helper, numpy_helper

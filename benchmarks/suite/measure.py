@@ -15,12 +15,11 @@ import psutil
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from suite import BENCHMARKS, JAR, dense, routes, tables
+from suite import BENCHMARKS, JAR, ONNX_JAR, PEER_JAR, dense, routes, tables
 from suite.workloads import Workload
 
-# The routes in the JVM get the same number of runs, so that its compiler warms them equally.
-WARM_RUNS = 16
-JVM_SECONDS = 30
+# The JVM is still compiling Spark's own code after dozens of queries, and takes a core for it.
+JVM_SECONDS = 60
 PYTHON_SECONDS = 8
 
 
@@ -45,14 +44,14 @@ def prepare(w: Workload) -> None:
 
             networks.write(w)
     if not (w.table / "_SUCCESS").exists():
-        tables.write(_session(w, {}), w)
+        tables.write(session(w, {}), w)
 
 
-def measure(w: Workload, route: str) -> Result:
+def measure(w: Workload, route: str, runs: int) -> Result:
     """Nothing is compiled or cached beforehand; only the plugin is already unpacked."""
     gpu = w.name.startswith("gpu")
     with tempfile.TemporaryDirectory() as cache:
-        spark = _session(w, _route_settings(route, gpu, cache))
+        spark = session(w, _route_settings(route, gpu, cache))
         table = tables.read(spark, w)
         peak = _PeakMemory()
 
@@ -67,7 +66,7 @@ def measure(w: Workload, route: str) -> Result:
 
         first, warm = run(), [run()]
         seconds = PYTHON_SECONDS if route.startswith(("arrow", "udf")) else JVM_SECONDS
-        while sum(warm) < seconds and len(warm) < WARM_RUNS:
+        while sum(warm) < seconds and len(warm) < runs:
             warm.append(run())
         memory, gpu_memory = peak.bytes, _gpu_memory() if gpu else 0
         count, mean = scored().select(F.count("p"), F.avg(F.col("p")[0])).collect()[0]
@@ -78,23 +77,26 @@ def measure(w: Workload, route: str) -> Result:
     return Result(first, settled, memory, gpu_memory, sample, count, mean)
 
 
+def unpack_plugin(cache: str) -> None:
+    command = ["java", "-jar", str(JAR), "devices", "--conf", f"cacheDir={cache}"]
+    subprocess.run(command, capture_output=True, check=True)
+
+
 def _route_settings(route: str, gpu: bool, cache: str) -> dict[str, str]:
     if route == "onnx-jvm":
-        jars = [BENCHMARKS / "target" / name for name in ("peer.jar", "onnxruntime.jar")]
-        return {"spark.driver.extraClassPath": ":".join(map(str, jars))}
+        return {"spark.driver.extraClassPath": f"{PEER_JAR}:{ONNX_JAR}"}
     if not route.startswith(routes.OURS):
         return {}
     if not gpu:
-        unpack = ["java", "-jar", str(JAR), "devices", "--conf", f"cacheDir={cache}"]
-        subprocess.run(unpack, capture_output=True, check=True)
+        unpack_plugin(cache)
     return {
-        "spark.driver.extraClassPath": str(JAR),
+        "spark.driver.extraClassPath": f"{JAR}:{PEER_JAR}",
         "spark.xla.cacheDir": cache,
         "spark.xla.device": "cuda" if gpu else "cpu",
     }
 
 
-def _session(w: Workload, settings: dict[str, str]) -> SparkSession:
+def session(w: Workload, settings: dict[str, str]) -> SparkSession:
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["PYTHONPATH"] = os.pathsep.join([str(BENCHMARKS), *sys.path])
     os.environ["PYTHONWARNINGS"] = "ignore"

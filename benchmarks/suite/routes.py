@@ -20,6 +20,8 @@ Route = Callable[[DataFrame, Workload, bool], DataFrame]
 def peers(w: Workload) -> list[str]:
     if w.name in {other.name for other in SUITES["shapes"]}:
         return ["onnx-jvm"]
+    if w.name in {other.name for other in SUITES["interfaces"]}:
+        return ["spark-xla-sql", "spark-xla-java", "spark-xla-ml", "onnx-jvm"]
     if w.name.startswith("gpu"):
         return ["arrow-jax" if isinstance(w.model, tuple) else "arrow-torch"]
     if w.form == "text":
@@ -44,6 +46,25 @@ def _spark_xla(table: DataFrame, w: Workload, gpu: bool, bfloat16: bool = False)
     )
     kept, features = _split(table, w)
     return table.select(*kept, model.predict(*features).alias("p"))
+
+
+def _sql(table: DataFrame, w: Workload, gpu: bool) -> DataFrame:
+    query = "SELECT xla_predict(:model, x) AS p FROM {table}"
+    return table.sparkSession.sql(query, {"model": str(w.model_file("jaxexport"))}, table=table)
+
+
+def _java(table: DataFrame, w: Workload, gpu: bool) -> DataFrame:
+    spark = table.sparkSession
+    assert spark._jvm is not None
+    api = spark._jvm.io.sparkxla.benchmarks.JavaApi
+    return DataFrame(api.score(table._jdf, str(w.model_file("jaxexport"))), spark)
+
+
+def _ml(table: DataFrame, w: Workload, gpu: bool) -> DataFrame:
+    from spark_xla.ml import XlaTransformer
+
+    stage = XlaTransformer(model=w.model_file("jaxexport"), inputCol="x", outputCol="p")
+    return stage.transform(table).select("p")
 
 
 def _onnx_jvm(table: DataFrame, w: Workload, gpu: bool) -> DataFrame:
@@ -105,6 +126,9 @@ def _ragged(run: engines.Engine, batch: pa.RecordBatch, w: Workload, sort: bool)
 ROUTES: dict[str, Route] = {
     OURS: _spark_xla,
     "spark-xla-bf16": partial(_spark_xla, bfloat16=True),
+    "spark-xla-sql": _sql,
+    "spark-xla-java": _java,
+    "spark-xla-ml": _ml,
     "onnx-jvm": _onnx_jvm,
     "arrow-onnx": partial(_arrow, "onnx"),
     "arrow-onnx-sorted": partial(_arrow, "onnx", sort=True),

@@ -61,6 +61,10 @@ SUITES: dict[str, list[Workload]] = {
         replace(_OTHER, name="small", rows=1_000),
         Workload("columns", 200_000, "scalars", (500, 32, 4)),
     ],
+    "interfaces": [
+        replace(_OTHER, name="few", rows=1_000),
+        replace(_OTHER, name="many", rows=10_000_000),
+    ],
     "networks": [
         Workload("text", 1_600, "text", "minilm", batch=32),
         Workload("images", 512, "image", "resnet18", batch=8),

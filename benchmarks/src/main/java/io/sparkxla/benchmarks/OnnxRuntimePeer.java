@@ -16,6 +16,13 @@ import org.apache.spark.sql.types.StructType;
 public final class OnnxRuntimePeer {
   private OnnxRuntimePeer() {}
 
+  /** A whole job. Takes the model, the batch size, and the folders of input and output. */
+  public static void main(String[] args) {
+    SparkSession spark = SparkSession.builder().getOrCreate();
+    Dataset<Row> input = spark.read().parquet(args[2]).select("id", "x");
+    score(input, 1, args[0], Integer.parseInt(args[1])).write().parquet(args[3]);
+  }
+
   /** Passes the first {@code kept} columns through, and scores the rest into a column {@code p}. */
   public static Dataset<Row> score(Dataset<Row> input, int kept, String model, int batchSize) {
     StructType schema = input.schema();
