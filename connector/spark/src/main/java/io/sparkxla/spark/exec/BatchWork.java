@@ -3,7 +3,9 @@ package io.sparkxla.spark.exec;
 import io.sparkxla.runtime.batch.Batch;
 import io.sparkxla.runtime.memory.HostMemory;
 import io.sparkxla.spark.columns.Packer;
+import io.sparkxla.spark.columns.RowCopier;
 import io.sparkxla.stablehlo.ir.Shape;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 
 /** One batch of a model whose rows all have one shape. */
 final class BatchWork implements Work {
@@ -21,6 +23,7 @@ final class BatchWork implements Work {
   private final Batch batch;
   private final Layout layout;
   private final boolean[] lent;
+  private final long[] inputs;
   private final long[] outputs;
   private boolean anyLent;
   private int size;
@@ -29,6 +32,7 @@ final class BatchWork implements Work {
     this.batch = batch;
     this.layout = layout;
     this.lent = new boolean[layout.inputBytes.length];
+    this.inputs = new long[layout.inputBytes.length];
     this.outputs = new long[layout.outputBytes.length];
   }
 
@@ -58,7 +62,18 @@ final class BatchWork implements Work {
   }
 
   private long nextAddress(int input) {
-    return lent[input] ? 0 : batch.inputAddress(input) + size * layout.inputBytes[input];
+    if (lent[input]) {
+      return 0;
+    }
+    inputs[input] = batch.inputAddress(input);
+    return inputs[input] + size * layout.inputBytes[input];
+  }
+
+  /** Takes one more row, if the copier can write it. Only after {@link #fill} has left room. */
+  boolean add(UnsafeRow row, RowCopier copier) {
+    boolean copied = copier.copy(row, inputs, size);
+    size += copied ? 1 : 0;
+    return copied;
   }
 
   @Override

@@ -4,6 +4,7 @@ import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.spark.columns.Chunk;
 import io.sparkxla.spark.columns.Packer;
 import io.sparkxla.spark.columns.ResultWriter;
+import io.sparkxla.spark.columns.RowCopier;
 import io.sparkxla.spark.columns.ScoringException;
 import io.sparkxla.spark.plan.ModelCall;
 import io.sparkxla.stablehlo.ModelException;
@@ -36,6 +37,7 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
 
   private final Chunks input;
   private final Packer packer;
+  private final @Nullable RowCopier copier;
   private final TaskModel model;
   private final ResultWriter results;
   private final Metrics.Task metrics;
@@ -71,6 +73,7 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
     this.fields = output.size();
     this.keep = UnsafeProjection.create(CollectionConverters.asScala(output).toList());
     this.packer = new Packer(call.binding(), arguments, call.model().name(), call.tolerant());
+    this.copier = RowCopier.of(call.binding(), arguments).orElse(null);
     this.model = model;
     this.results = new ResultWriter(call.binding(), fields);
     this.metrics = metrics.forTask();
@@ -167,6 +170,9 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
         }
       }
       position = current.fill(chunk, position, packer, model, metrics);
+      if (position == chunk.size() && copier != null && input instanceof GatheredRows rows) {
+        current.fill(rows, copier);
+      }
     } while (current.size() == 0 || current.room() > 0);
     return current.size() > 0;
   }

@@ -7,6 +7,7 @@ import io.sparkxla.spark.columns.Packer;
 import io.sparkxla.spark.columns.Packer.Failure;
 import io.sparkxla.spark.columns.ResultWriter;
 import io.sparkxla.spark.columns.RowBuffer;
+import io.sparkxla.spark.columns.RowCopier;
 import java.util.BitSet;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
@@ -83,6 +84,25 @@ final class Segment implements AutoCloseable {
     from = start;
     size += end - start;
     return end;
+  }
+
+  /** Takes single rows until the work is full, or a row comes that the copier cannot write. */
+  void fill(GatheredRows rows, RowCopier copier) {
+    if (!(work instanceof BatchWork batch)) {
+      return;
+    }
+    detach();
+    for (UnsafeRow row; room() > 0 && (row = rows.nextRow()) != null; size++) {
+      if (copier.hasNullArgument(row)) {
+        skipped.set(size);
+      } else if (!batch.add(row, copier)) {
+        rows.giveBack(row);
+        return;
+      }
+      if (onlyRow == null) {
+        saved.add(keep.apply(row));
+      }
+    }
   }
 
   int size() {

@@ -13,21 +13,29 @@ import io.sparkxla.spark.columns.Chunk;
 import io.sparkxla.spark.columns.DenseValues;
 import io.sparkxla.spark.columns.Queries;
 import io.sparkxla.spark.plan.ModelCall;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.execution.vectorized.ConstantColumnVector;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarArray;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import scala.jdk.javaapi.CollectionConverters;
 
 /** The operator's loop, on batches in native memory that are overwritten as early as is allowed. */
 class PredictionsTest {
@@ -63,6 +71,36 @@ class PredictionsTest {
     }
   }
 
+  /** Most rows are copied singly. Spark reuses the memory of each for the next. */
+  @ParameterizedTest
+  @CsvSource({"1, 64", "3, 64", "1, 500", "1, 1"})
+  void rowInputKeepsOrderAroundNullAndBadRows(int depth, int batchSize) {
+    DataType[] types = {DataTypes.StringType, DataTypes.createArrayType(DataTypes.FloatType)};
+    Iterator<InternalRow> source =
+        IntStream.range(0, ROWS).mapToObj(PredictionsTest::mixedRow).iterator();
+    Chunks input = Chunks.ofRows(CollectionConverters.asScala(source), types);
+
+    try (Predictions rows = open("try_xla_predict", depth, batchSize, input)) {
+      for (int id = 0; id < ROWS; id++) {
+        InternalRow row = rows.next();
+        assertThat(row.getUTF8String(0)).hasToString("row " + id);
+        assertThat(row.isNullAt(1) ? null : row.getArray(1).toFloatArray())
+            .isEqualTo(id % 7 == 0 || id % 151 == 0 || id % 173 == 0 ? null : values(id));
+      }
+      assertThat(rows.hasNext()).isFalse();
+    }
+  }
+
+  private static InternalRow mixedRow(int id) {
+    Object[] items = new GenericArrayData(values(id)).array();
+    if (id % 151 == 0) {
+      items[WIDTH - 1] = null;
+    }
+    Object array = new GenericArrayData(id % 173 == 0 ? Arrays.copyOf(items, WIDTH - 1) : items);
+    return new GenericInternalRow(
+        new Object[] {UTF8String.fromString("row " + id), id % 7 == 0 ? null : array});
+  }
+
   @Test
   void denseAlignedArraysAreNotCopied() {
     long whenAligned = bytesInUse(0);
@@ -79,9 +117,14 @@ class PredictionsTest {
   }
 
   private static Predictions open(int depth, int batchSize, Chunks input) {
+    return open("xla_predict", depth, batchSize, input);
+  }
+
+  private static Predictions open(String function, int depth, int batchSize, Chunks input) {
     String query =
-        "SELECT xla_predict($M, array_repeat(float(id), %d), map('batchSize', '%d')) FROM range(1)";
-    ModelCall call = Queries.operator(Queries.sql(MODEL, query.formatted(WIDTH, batchSize))).call();
+        "SELECT %s($M, array_repeat(float(id), %d), map('batchSize', '%d')) FROM range(1)";
+    ModelCall call =
+        Queries.operator(Queries.sql(MODEL, query.formatted(function, WIDTH, batchSize))).call();
     TaskModel model =
         new TaskModel(call, Settings.parse(Map.of())) {
           @Override

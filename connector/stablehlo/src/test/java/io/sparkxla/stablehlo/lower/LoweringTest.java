@@ -173,6 +173,25 @@ class LoweringTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"64, cpu, 1", "1, cpu, 0", "64, cuda, 0"})
+  void aCpuStoresLargeResidualSums(int batch, String platform, int stored) {
+    String layers =
+        """
+        %a = stablehlo.dot %x, %w : (ROWS, WEIGHTS) -> ROWS
+        %b = stablehlo.dot %a, %w : (ROWS, WEIGHTS) -> ROWS
+        %sum = stablehlo.add %a, %b : ROWS
+        %c = stablehlo.dot %sum, %w : (ROWS, WEIGHTS) -> ROWS
+        %y = stablehlo.add %sum, %c : ROWS
+        """;
+
+    Lowered lowered = lower(layers, batch, 256, new Target(platform, Precision.EXPORTED));
+
+    assertThat(names(lowered.program())).filteredOn(Barriers.NAME::equals).hasSize(stored);
+    assertThat(lowered.compilerOptions().containsValue("cse_barrier_expander"))
+        .isEqualTo(stored > 0);
+  }
+
+  @ParameterizedTest
   @CsvSource({"768, true", "5000, false"})
   void onlyShortSumsLeaveXlasTree(int terms, boolean plain) {
     OpBuilder out = new OpBuilder();
