@@ -26,9 +26,11 @@ def path_for_driver(session: SparkSession, path: str) -> str:
         return path
     if is_connect(session):
         return _upload(session, path)
+    if os.path.isabs(path):
+        return path
     # The JVM stays in the folder where it started, and would read another file after os.chdir.
     jvm_folder = cast(Any, session)._jvm.System.getProperty("user.dir")
-    if os.path.isabs(path) or os.path.realpath(jvm_folder) == os.getcwd():
+    if os.path.realpath(jvm_folder) == os.getcwd():
         return path
     return f"file:{os.path.abspath(path)}"
 
