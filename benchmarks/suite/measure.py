@@ -19,8 +19,8 @@ from suite import BENCHMARKS, JAR, ONNX_JAR, PEER_JAR, dense, routes, tables
 from suite.workloads import Workload
 
 # The JVM is still compiling Spark's own code after dozens of queries, and takes a core for it.
-JVM_SECONDS = 60
-PYTHON_SECONDS = 8
+JVM_SECONDS = 75
+PYTHON_SECONDS = 30
 
 
 @dataclass(frozen=True)

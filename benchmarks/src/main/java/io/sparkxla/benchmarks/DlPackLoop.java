@@ -53,7 +53,11 @@ public final class DlPackLoop {
         values.putFloat(at, (float) random.nextGaussian());
       }
       Callable<Float> ours = () -> xla(program, client.devices().get(0), input);
-      Callable<Float> theirs = () -> onnx(session, values, type.shape().sizes());
+      TensorType result = program.results().get(0);
+      ByteBuffer output =
+          ByteBuffer.allocateDirect((int) result.bytes()).order(ByteOrder.nativeOrder());
+      Callable<Float> theirs =
+          () -> onnx(session, values, type.shape().sizes(), output, result.shape().sizes());
       if (!(Math.abs(ours.call() - theirs.call()) < 1e-5)) {
         throw new IllegalStateException("The results disagree");
       }
@@ -71,11 +75,13 @@ public final class DlPackLoop {
     }
   }
 
-  private static float onnx(OrtSession session, ByteBuffer input, long[] shape)
+  private static float onnx(
+      OrtSession session, ByteBuffer input, long[] shape, ByteBuffer output, long[] outputShape)
       throws OrtException {
     try (OnnxTensor x = OnnxTensor.createTensor(ORT, input, shape, OnnxJavaType.FLOAT);
-        OrtSession.Result result = session.run(Map.of("in0", x))) {
-      return ((OnnxTensor) result.get(0)).getFloatBuffer().get(0);
+        OnnxTensor y = OnnxTensor.createTensor(ORT, output, outputShape, OnnxJavaType.FLOAT)) {
+      session.run(Map.of("in0", x), Map.of("out", y)).close();
+      return output.getFloat(0);
     }
   }
 

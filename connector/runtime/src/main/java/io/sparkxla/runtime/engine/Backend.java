@@ -52,7 +52,7 @@ public final class Backend {
 
   @Internal
   public Lease<Seat> takeSeat() {
-    return seats.take();
+    return seats.take(Thread.currentThread());
   }
 
   Compiler compiler() {

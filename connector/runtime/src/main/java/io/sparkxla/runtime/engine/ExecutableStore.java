@@ -23,7 +23,7 @@ import java.util.zip.CRC32C;
 
 /**
  * Serialized executables on disk, each followed by its checksum. A cache that is damaged, full or
- * read-only costs a compile and nothing else.
+ * read-only costs compiles and nothing else.
  */
 final class ExecutableStore {
   private static final System.Logger LOG = System.getLogger(ExecutableStore.class.getName());

@@ -32,9 +32,9 @@ public final class Run implements AutoCloseable {
   public Run(Backend backend, Seat seat, CompiledShape program, CopyMode copy) {
     this.backend = backend;
     this.program = program;
-    this.device = seat.deviceFor(program);
     this.copy = copy;
     this.beforeExit = ExitGate.enter();
+    this.device = Cleanup.closeOnFailure(beforeExit, () -> seat.deviceFor(program));
   }
 
   /** Hands over the next input, and takes ownership of it. */

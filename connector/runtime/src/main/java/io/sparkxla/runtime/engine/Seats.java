@@ -1,7 +1,9 @@
 package io.sparkxla.runtime.engine;
 
 import io.sparkxla.runtime.pjrt.Device;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -15,7 +17,7 @@ final class Seats {
   private final List<Device> shared;
   private final List<Device> lanes;
   private final int[] users;
-  private int taken;
+  private final Map<Thread, Held> byTask = new HashMap<>();
 
   Seats(List<Device> shared, List<Device> lanes) {
     this.shared = shared;
@@ -23,16 +25,13 @@ final class Seats {
     this.users = new int[shared.size()];
   }
 
-  /** The seat that the fewest tasks are using. */
-  synchronized Lease<Seat> take() {
-    int best = 0;
-    for (int i = 1; i < users.length; i++) {
-      best = users[i] < users[best] ? i : best;
+  /** The task's seat if it has one, since its models run in turn; or else the least used. */
+  synchronized Lease<Seat> take(Thread task) {
+    Held held = byTask.computeIfAbsent(task, unused -> new Held(leastUsed()));
+    if (held.leases++ == 0) {
+      users[held.seat]++;
     }
-    int chosen = best;
-    users[chosen]++;
-    taken++;
-    return new Lease<>(new Seat(this, chosen), () -> release(chosen));
+    return new Lease<>(new Seat(this, held.seat), () -> release(task, held));
   }
 
   Device shared(int seat) {
@@ -41,12 +40,31 @@ final class Seats {
 
   /** A seat's lane, while over half of the slots are scoring. */
   synchronized Optional<Device> lane(int seat) {
-    boolean crowded = 2 * taken > lanes.size();
+    boolean crowded = 2 * byTask.size() > lanes.size();
     return crowded && seat < lanes.size() ? Optional.of(lanes.get(seat)) : Optional.empty();
   }
 
-  private synchronized void release(int seat) {
-    users[seat]--;
-    taken--;
+  private int leastUsed() {
+    int best = 0;
+    for (int i = 1; i < users.length; i++) {
+      best = users[i] < users[best] ? i : best;
+    }
+    return best;
+  }
+
+  private synchronized void release(Thread task, Held held) {
+    if (--held.leases == 0) {
+      users[held.seat]--;
+      byTask.remove(task);
+    }
+  }
+
+  private static final class Held {
+    final int seat;
+    int leases;
+
+    Held(int seat) {
+      this.seat = seat;
+    }
   }
 }

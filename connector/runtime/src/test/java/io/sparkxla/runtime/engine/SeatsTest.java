@@ -29,9 +29,11 @@ class SeatsTest {
       List<Device> lanes = List.of(left.devices().get(0), right.devices().get(0));
       Seats seats = new Seats(List.of(shared, shared), lanes);
 
-      try (Lease<Seat> first = seats.take()) {
+      try (Lease<Seat> first = seats.take(Thread.currentThread());
+          Lease<Seat> otherModel = seats.take(Thread.currentThread())) {
         assertThat(first.get().deviceFor(program.get())).isSameAs(shared);
-        try (Lease<Seat> second = seats.take()) {
+        try (Lease<Seat> second = seats.take(new Thread("other task"))) {
+          assertThat(otherModel.get().deviceFor(program.get())).isSameAs(lanes.get(0));
           assertThat(first.get().deviceFor(program.get())).isSameAs(lanes.get(0));
           assertThat(second.get().deviceFor(program.get())).isSameAs(lanes.get(1));
         }

@@ -3,6 +3,7 @@ package io.sparkxla.spark.parquet;
 import io.sparkxla.runtime.memory.Cleanup;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -49,6 +50,7 @@ final class DirectColumns implements AutoCloseable {
   private Group group = new Group(0, 0, List.of());
   private boolean opened;
   private int batchRows = 1;
+  private int[] fileOrder = {};
 
   private DirectColumns(
       ParquetFile file,
@@ -121,11 +123,12 @@ final class DirectColumns implements AutoCloseable {
     }
     if (!opened) {
       batchRows = batchRows();
+      fileOrder = fileOrder();
       file.bytes().expect(group.chunks);
     }
     long inPhase = batchRows - rowsOfTask % batchRows;
     int rows = (int) Math.min(inPhase, Math.min(wanted, group.endRow - row));
-    for (int i = 0; i < leaves.size(); i++) {
+    for (int i : fileOrder) {
       LeafReader leaf = leaves.get(i);
       try {
         if (!opened) {
@@ -141,6 +144,15 @@ final class DirectColumns implements AutoCloseable {
     }
     opened = true;
     return rows;
+  }
+
+  /** Leaves are read as their chunks lie, so that one request serves the next ones too. */
+  private int[] fileOrder() {
+    return IntStream.range(0, leaves.size())
+        .boxed()
+        .sorted(Comparator.comparingLong(i -> group.chunks.get(i).getStartingPos()))
+        .mapToInt(i -> i)
+        .toArray();
   }
 
   private int batchRows() {

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -11,6 +14,8 @@ import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -34,7 +39,7 @@ class FileBytesTest {
   }
 
   @Test
-  void neighbouringColumnsTakeOneRequest(@TempDir Path folder) {
+  void neighbouringColumnsTakeOneRequestInAnyOrder(@TempDir Path folder) {
     SparkSession session = Scans.newSession();
     Path path = folder.resolve("table");
     Dataset<Row> table =
@@ -48,8 +53,11 @@ class FileBytesTest {
     session.conf().set("fs.file.impl", Store.class.getName());
     session.conf().set("fs.file.impl.disable.cache", true);
 
+    StructField[] fields = table.schema().fields().clone();
+    Collections.shuffle(Arrays.asList(fields), new Random(1));
+
     Dataset<Row> direct =
-        Scans.assertSameRows(session, table.schema(), path, all -> all.drop("c20", "c41"));
+        Scans.assertSameRows(session, new StructType(fields), path, all -> all.drop("c20", "c41"));
 
     SEEKS.set(0);
     assertThat(Scans.directRows(direct, "c0")).isEqualTo(3000);
