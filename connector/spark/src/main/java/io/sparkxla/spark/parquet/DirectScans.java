@@ -3,6 +3,7 @@ package io.sparkxla.spark.parquet;
 import io.sparkxla.spark.exec.Placements;
 import io.sparkxla.spark.plan.PredictNode;
 import org.apache.spark.sql.catalyst.plans.logical.DeserializeToObject;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.MapPartitionsInRWithArrow;
 import org.apache.spark.sql.catalyst.plans.logical.ScriptTransformation;
@@ -17,21 +18,28 @@ import org.apache.spark.sql.internal.SQLConf;
 public final class DirectScans {
   private DirectScans() {}
 
-  public static LogicalPlan swap(LogicalPlan plan) {
-    return Placements.settings(SQLConf.get()).parquetEnabled() ? swap(plan, false) : plan;
+  /**
+   * @param underJoins false if the query prunes partitions by a join, for which the scans under
+   *     that must equal their copies
+   */
+  public static LogicalPlan swap(LogicalPlan plan, boolean underJoins) {
+    return Placements.settings(SQLConf.get()).parquetEnabled()
+        ? swap(plan, underJoins, false)
+        : plan;
   }
 
   /**
    * Spark's format equals all its subclasses, so {@code transform} would see no change and drop it.
-   * Scans under a join are left alone: partition pruning needs them to equal their copies.
    */
-  private static LogicalPlan swap(LogicalPlan plan, boolean feedsModel) {
+  private static LogicalPlan swap(LogicalPlan plan, boolean underJoins, boolean feedsModel) {
     if (plan instanceof LogicalRelation scan) {
       return feedsModel ? readDirectly(scan) : scan;
     }
-    boolean passesOn =
-        feedsModel && (plan instanceof UnaryNode || plan instanceof Union) && !mayOutliveTask(plan);
-    return plan.mapChildren(child -> swap(child, passesOn || plan instanceof PredictNode));
+    boolean readsRows =
+        plan instanceof UnaryNode || plan instanceof Union || (underJoins && plan instanceof Join);
+    boolean passesOn = feedsModel && readsRows && !mayOutliveTask(plan);
+    return plan.mapChildren(
+        child -> swap(child, underJoins, passesOn || plan instanceof PredictNode));
   }
 
   /** These may read their input on another thread, after the task's end has freed its memory. */

@@ -28,18 +28,21 @@ final class ExtractCalls extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     boolean mayHaveWork = Predict.mayBeIn(plan) || plan.containsPattern(TreePattern.GENERATE());
-    return plan instanceof Subquery || !mayHaveWork ? plan : withSubqueries(plan);
+    boolean prunesPartitions = plan.containsPattern(TreePattern.DYNAMIC_PRUNING_SUBQUERY());
+    return plan instanceof Subquery || !mayHaveWork ? plan : withSubqueries(plan, prunesPartitions);
   }
 
-  private static LogicalPlan withSubqueries(LogicalPlan plan) {
+  private static LogicalPlan withSubqueries(LogicalPlan plan, boolean prunesPartitions) {
     return extract(
         up(
             plan,
             operator ->
-                Trees.mapSubqueries(operator, subquery -> withSubqueries(subquery.plan()))));
+                Trees.mapSubqueries(
+                    operator, subquery -> withSubqueries(subquery.plan(), prunesPartitions))),
+        prunesPartitions);
   }
 
-  private static LogicalPlan extract(LogicalPlan plan) {
+  private static LogicalPlan extract(LogicalPlan plan, boolean prunesPartitions) {
     // This pruning does what the fences kept Spark from doing.
     LogicalPlan result = plan.exists(Fences::isFence) ? prune(Fences.remove(plan)) : plan;
     result = up(result, JoinCalls::absorbIntoCrossProduct);
@@ -49,7 +52,7 @@ final class ExtractCalls extends Rule<LogicalPlan> {
       return plan;
     }
     result = up(result, FileColumns::computeBelowModels);
-    return DirectScans.swap(prune(up(result, ExtractCalls::limitInput)));
+    return DirectScans.swap(prune(up(result, ExtractCalls::limitInput)), !prunesPartitions);
   }
 
   private static LogicalPlan prune(LogicalPlan plan) {

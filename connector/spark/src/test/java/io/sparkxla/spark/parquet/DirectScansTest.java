@@ -88,6 +88,27 @@ class DirectScansTest {
         .isEqualTo(Scans.scan(sparks).metadata().apply("PushedFilters"));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"broadcast", "merge", "shuffle_hash", "shuffle_replicate_nl"})
+  void scansUnderAJoinGiveTheSameScores(String strategy) {
+    session.conf().set("spark.sql.shuffle.partitions", 2);
+    Dataset<Row> left =
+        table(300, 2, "id", "string(id % 7) as k", "array(float(id), 1f, 2f, 3f) as x");
+    Dataset<Row> right =
+        left.where("id < 5").selectExpr("k as other", "float(id) as y").hint(strategy);
+    Dataset<Row> joined =
+        left.join(right, left.col("k").equalTo(right.col("other")), "left")
+            .selectExpr("id", "array(x[0], x[1], x[2], y) as x");
+    Dataset<Row> direct = scored(joined);
+    List<Row> scores = direct.collectAsList();
+    session.conf().set("spark.xla.parquet.enabled", false);
+
+    assertThat(isDirect(direct)).isTrue();
+    assertThat(scores)
+        .hasSize(300)
+        .containsExactlyInAnyOrderElementsOf(scored(joined).collectAsList());
+  }
+
   @Test
   void batchesStayInPhaseAcrossFilesSoThatNoInputIsCopied() {
     session.conf().set("spark.sql.files.minPartitionNum", 1);
