@@ -94,4 +94,4 @@ class TestConnect(Behaviour):
         with_one_client = buffers_after_scoring(spark)
 
         assert buffers_after_scoring(other) == with_one_client > before
-        assert live_objects(server, "Client") == 1
+        assert live_objects(server, "Client") == 3  # the shared one, and each task slot's lane
