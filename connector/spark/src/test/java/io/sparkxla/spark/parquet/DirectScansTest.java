@@ -98,7 +98,7 @@ class DirectScansTest {
         left.where("id < 5").selectExpr("k as other", "float(id) as y").hint(strategy);
     Dataset<Row> joined =
         left.join(right, left.col("k").equalTo(right.col("other")), "left")
-            .selectExpr("id", "array(x[0], x[1], x[2], y) as x");
+            .selectExpr("id", "array(x[0], x[1], x[2], nvl(y, 9f)) as x");
     Dataset<Row> direct = scored(joined);
     List<Row> scores = direct.collectAsList();
     session.conf().set("spark.xla.parquet.enabled", false);
