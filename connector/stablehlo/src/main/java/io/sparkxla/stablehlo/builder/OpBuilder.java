@@ -131,6 +131,24 @@ public final class OpBuilder {
         value);
   }
 
+  /** Multiplies the left value's last axis by a matrix, for each place on the shared first axes. */
+  public Value product(Value left, Value matrices, ElementType sums, int sharedAxes) {
+    int last = left.shape().rank() - 1;
+    Shape shape = left.shape().with(last, matrices.shape().size(sharedAxes + 1));
+    Dense shared = Dense.ofLongs(Axes.others(sharedAxes));
+    Map<String, Attribute> attributes =
+        Map.of(
+            "lhs_batching_dimensions",
+            shared,
+            "rhs_batching_dimensions",
+            shared,
+            "lhs_contracting_dimensions",
+            Dense.ofLongs(last),
+            "rhs_contracting_dimensions",
+            Dense.ofLongs(sharedAxes));
+    return add("dot_general", new TensorType(sums, shape), attributes, left, matrices);
+  }
+
   /** The sum over some axes. */
   public Value sum(Value value, long... axes) {
     TensorType type = value.tensor();

@@ -24,6 +24,9 @@ final class FixedValues {
   /** A tensor above this size is never held twice just to rearrange it. */
   private static final long MAX_COPIED_BYTES = 1L << 30;
 
+  /** {@link Winograd}'s kernels are 16/9 of the weights. */
+  private static final long MAX_GROWTH_FOR_PRODUCTS = 2;
+
   /** What running an op on every batch costs, cheapest first. */
   private enum Cost {
     FREE,
@@ -105,8 +108,9 @@ final class FixedValues {
     }
     List<TensorType> weights = origin.weights().stream().map(Value::tensor).toList();
     long elements = weights.stream().mapToLong(type -> type.shape().elements()).sum();
+    long growth = Products.isProduct(consumer) ? MAX_GROWTH_FOR_PRODUCTS : 1;
     if (weights.stream().mapToLong(TensorType::bytes).sum() < MIN_DERIVED_BYTES
-        || value.shape().elements() > elements) {
+        || value.shape().elements() > growth * elements) {
       return false;
     }
     boolean copies = Products.isProduct(consumer) && value.tensor().bytes() <= MAX_COPIED_BYTES;

@@ -27,6 +27,7 @@ final class Products {
           "num_primitive_operations",
           "allow_imprecise_accumulation");
 
+  private static final Attribute DEFAULT = new Attribute.Choice("Precision", "DEFAULT");
   private static final Attribute HIGHEST =
       new Attribute.Array(Collections.nCopies(2, new Attribute.Choice("Precision", "HIGHEST")));
 
@@ -34,6 +35,12 @@ final class Products {
 
   static boolean isProduct(Op op) {
     return NAMES.contains(op.name());
+  }
+
+  /** Whether the op asks for more than the default precision. */
+  static boolean asksForPrecision(Op op) {
+    return op.attributes().get("precision_config") instanceof Attribute.Array precisions
+        && !precisions.elements().stream().allMatch(DEFAULT::equals);
   }
 
   static void lower(Op op, OpBuilder out, Target target) {

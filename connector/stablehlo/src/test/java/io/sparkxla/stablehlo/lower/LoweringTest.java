@@ -46,12 +46,16 @@ class LoweringTest {
             .replace("ROWS", "tensor<?xNxf32>")
             .replace("WEIGHTS", "tensor<NxNxf32>")
             .replace("N", "" + n);
+    return lower(text, Shape.of(batch, n), stored(n), target);
+  }
+
+  private static Lowered lower(String text, Shape rows, Safetensors.Tensor weights, Target target) {
     Program program =
         Specializer.specialize(
             TextParser.parse(ByteBuffer.wrap(text.getBytes(UTF_8))),
-            List.of(Shape.of(batch, n), Shape.of(n, n)),
+            List.of(rows, weights.type().shape()),
             OptionalInt.empty());
-    List<Argument> arguments = List.of(new Argument.Input(0), new Argument.Stored(stored(n)));
+    List<Argument> arguments = List.of(new Argument.Input(0), new Argument.Stored(weights));
     return Lowering.lower(new StaticModule(program.main().body(), program, arguments), target);
   }
 
@@ -115,6 +119,47 @@ class LoweringTest {
 
     assertThat(weightKey(lower(ops, 8, 256, CPU)))
         .isEqualTo(weightKey(lower(TRANSPOSED, 8, 256, CPU)));
+  }
+
+  /** Each row is an image of 12 by 12 pixels with 64 features. */
+  private static Lowered lowerConvolution(long batch, Target target) {
+    String text =
+        """
+        func.func @main(%x: IMAGES, %w: KERNEL) -> IMAGES {
+          %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f],
+            window = {pad = [[1, 1], [1, 1]]} {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
+            : (IMAGES, KERNEL) -> IMAGES
+          return %y : IMAGES
+        }
+        """
+            .replace("IMAGES", "tensor<?x12x12x64xf32>")
+            .replace("KERNEL", "tensor<3x3x64x64xf32>");
+    TensorType kernel = TensorType.of(ElementType.F32, 3, 3, 64, 64);
+    return lower(
+        text, Shape.of(batch, 12, 12, 64), new Safetensors.Tensor("w", kernel, 64), target);
+  }
+
+  private static List<Object> derivedKeys(Lowered lowered) {
+    return lowered.arguments().stream()
+        .filter(Source.Derived.class::isInstance)
+        .map(Source::key)
+        .toList();
+  }
+
+  @Test
+  void convolutionIsTiledOnCpuWithAKernelThatIsPreparedOnceForAllShapes() {
+    Lowered lowered = lowerConvolution(2, CPU);
+
+    assertThat(names(lowered.program())).containsOnlyOnce("dot_general", "if");
+    assertThat(derivedKeys(lowered)).hasSize(1).isEqualTo(derivedKeys(lowerConvolution(8, CPU)));
+  }
+
+  @Test
+  void convolutionStaysPlainAtHighestPrecisionAndOnCuda() {
+    for (Target target : List.of(new Target("cpu", Precision.HIGHEST), CUDA)) {
+      assertThat(names(lowerConvolution(2, target).program()))
+          .containsExactly("convolution", "return");
+    }
   }
 
   @Test
