@@ -2,10 +2,12 @@ package io.sparkxla.spark.columns;
 
 import io.sparkxla.stablehlo.ir.Shape;
 import org.apache.spark.unsafe.Platform;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a row's elements from one scalar column each. Columns run down and tensors across, so it
- * converts a tile of them that fits the first-level cache, and transposes that into the tensor.
+ * transposes a tile at a time that fits the first-level cache. Columns that need converting, or do
+ * not lie in native memory, are first copied to a tile of its own.
  */
 final class ScalarReader extends TensorReader {
   private static final int TILE_ROWS = 256;
@@ -19,6 +21,9 @@ final class ScalarReader extends TensorReader {
   private final long rowBytes;
   private final byte[] tile;
   private final Converter.Overflow overflow = this::overflow;
+
+  /** For each column in hand, the address or the offset in the tile that row 0 would have. */
+  private final long[] tops = new long[TILE_COLUMNS];
 
   /** What is being converted: its column, its first row and where that goes. */
   private int column;
@@ -47,7 +52,11 @@ final class ScalarReader extends TensorReader {
   }
 
   private boolean isOneRun(int[] rows, int from, int to) {
-    return columns.length == 1 && rows[to - 1] - rows[from] == to - 1 - from;
+    return columns.length == 1 && follow(rows, from, to);
+  }
+
+  private static boolean follow(int[] rows, int from, int to) {
+    return rows[to - 1] - rows[from] == to - 1 - from;
   }
 
   @Override
@@ -73,49 +82,83 @@ final class ScalarReader extends TensorReader {
   /** Writes rows that lie within one tile's height. Skipped rows among them enter the tile only. */
   private void writeBand(int[] rows, int from, int to, long address) {
     firstRow = rows[from];
-    int height = rows[to - 1] - firstRow + 1;
     for (int left = 0; left < columns.length; left += TILE_COLUMNS) {
       int count = Math.min(TILE_COLUMNS, columns.length - left);
-      for (column = left; column < left + count; column++) {
-        firstOffset = Platform.BYTE_ARRAY_OFFSET + (long) (column - left) * COLUMN_BYTES;
-        converter.convert(columns[column], firstRow, height, tile, firstOffset, overflow);
-      }
-      transpose(rows, from, to, count, address + (long) left * width);
-    }
-  }
-
-  private void transpose(int[] rows, int from, int to, int count, long address) {
-    byte[] values = tile;
-    int size = width;
-    long top = Platform.BYTE_ARRAY_OFFSET - (long) firstRow * size;
-    long target = address;
-    boolean inPairs = size == Float.BYTES && count == TILE_COLUMNS;
-    for (int i = from; i < to; i++, target += rowBytes) {
-      long source = top + (long) rows[i] * size;
-      if (inPairs && i + 1 < to && rows[i + 1] == rows[i] + 1) {
-        moveTwoRows(values, source, target, target + rowBytes);
-        i++;
-        target += rowBytes;
+      long target = address + (long) left * width;
+      if (findInPlace(left, count)) {
+        transpose(null, count, rows, from, to, target);
       } else {
-        moveRow(size, count, values, source, target);
+        fillTile(left, count, rows[to - 1] - firstRow + 1);
+        transpose(tile, count, rows, from, to, target);
       }
     }
   }
 
-  /** Transposes squares of four 32-bit elements, with half the loads and stores. */
-  private static void moveTwoRows(byte[] tile, long source, long first, long second) {
-    for (int i = 0; i < TILE_COLUMNS; i += 2) {
-      long left = Platform.getLong(tile, source + (long) i * COLUMN_BYTES);
-      long right = Platform.getLong(tile, source + (i + 1L) * COLUMN_BYTES);
-      Platform.putLong(null, first + 4L * i, (left & LOW_HALF) | (right << 32));
-      Platform.putLong(null, second + 4L * i, (left >>> 32) | (right & ~LOW_HALF));
+  /** Whether these columns can be read where they lie, and then sets their {@link #tops}. */
+  private boolean findInPlace(int left, int count) {
+    for (int i = 0; i < count; i++) {
+      Column source = columns[left + i];
+      tops[i] = source.numberType.element == input.element() ? source.address(0) : 0;
+      if (tops[i] == 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void fillTile(int left, int count, int height) {
+    for (column = left; column < left + count; column++) {
+      firstOffset = Platform.BYTE_ARRAY_OFFSET + (long) (column - left) * COLUMN_BYTES;
+      converter.convert(columns[column], firstRow, height, tile, firstOffset, overflow);
+      tops[column - left] = firstOffset - (long) firstRow * width;
     }
   }
 
-  private static void moveRow(int width, int count, byte[] tile, long source, long target) {
-    for (int i = 0; i < count; i++) {
-      Elements.move(width, tile, source + (long) i * COLUMN_BYTES, null, target + (long) i * width);
+  private void transpose(
+      @Nullable Object base, int count, int[] rows, int from, int to, long address) {
+    for (int start = from, end; start < to; start = end) {
+      end = follow(rows, start, to) ? to : start + 1;
+      while (end < to && rows[end] == rows[end - 1] + 1) {
+        end++;
+      }
+      long first = (long) rows[start] * width;
+      long last = first + (long) (end - start) * width;
+      transposeRun(base, count, first, last, address + (start - from) * rowBytes);
     }
+  }
+
+  /** Moves what lies between two offsets from the top of each column. */
+  private void transposeRun(@Nullable Object base, int count, long from, long to, long address) {
+    int i = 0;
+    for (; width == Integer.BYTES && i + 4 <= count; i += 4) {
+      moveFourColumns(base, i, from, to, address + (long) i * width);
+    }
+    for (; i < count; i++) {
+      long target = address + (long) i * width;
+      for (long at = tops[i] + from, end = tops[i] + to;
+          at < end;
+          at += width, target += rowBytes) {
+        Elements.move(width, base, at, null, target);
+      }
+    }
+  }
+
+  private void moveFourColumns(@Nullable Object base, int left, long from, long to, long address) {
+    long first = tops[left];
+    long second = tops[left + 1];
+    long third = tops[left + 2];
+    long fourth = tops[left + 3];
+    long step = rowBytes;
+    for (long at = from, target = address; at < to; at += Integer.BYTES, target += step) {
+      long leftPair = pair(base, first + at, second + at);
+      long rightPair = pair(base, third + at, fourth + at);
+      Platform.putLong(null, target, leftPair);
+      Platform.putLong(null, target + Long.BYTES, rightPair);
+    }
+  }
+
+  private static long pair(@Nullable Object base, long low, long high) {
+    return (Platform.getInt(base, low) & LOW_HALF) | (long) Platform.getInt(base, high) << 32;
   }
 
   private void overflow(long offset, Number value) {

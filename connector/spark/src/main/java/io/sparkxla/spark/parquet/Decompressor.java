@@ -7,6 +7,7 @@ import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.ParquetDecodingException;
+import org.apache.spark.unsafe.Platform;
 import org.xerial.snappy.Snappy;
 
 /** Decompresses one column's pages, each over the one before. */
@@ -20,15 +21,29 @@ final class Decompressor implements AutoCloseable {
 
   /** Replaces what is left of a page by the {@code size} bytes that it stands for. */
   void expand(CompressionCodecName codec, Bytes page, int size) throws IOException {
-    int length = (int) page.remaining();
-    if (codec == CompressionCodecName.UNCOMPRESSED || length == 0) {
+    if (!isCompressed(codec, page)) {
       return;
     }
     if (size < 0) {
       throw new ParquetDecodingException("a page has %d bytes".formatted(size));
     }
+    expandTo(output.reserve(size), codec, page, size);
+  }
+
+  static boolean isCompressed(CompressionCodecName codec, Bytes page) {
+    return codec != CompressionCodecName.UNCOMPRESSED && page.remaining() > 0;
+  }
+
+  /** Moves the first bytes of a page from the caller's memory to this one's, and drops the rest. */
+  void adopt(Bytes page, long address, long bytes) {
+    Platform.copyMemory(null, address, null, output.reserve(bytes), bytes);
+    page.reset(output.address(), bytes);
+  }
+
+  /** As {@link #expand}, for a compressed page, into the caller's memory. */
+  void expandTo(long target, CompressionCodecName codec, Bytes page, int size) throws IOException {
+    int length = (int) page.remaining();
     long source = page.take(length);
-    long target = output.reserve(size);
     long found =
         switch (codec) {
           case SNAPPY -> snappy(source, length, target, size);

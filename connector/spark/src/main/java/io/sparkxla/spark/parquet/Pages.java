@@ -13,6 +13,7 @@ import org.apache.parquet.format.Util;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.ParquetDecodingException;
+import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
 /** Steps through the pages of one column, and points the decoders at each. */
@@ -23,13 +24,17 @@ final class Pages implements AutoCloseable {
   private final Values values;
   private final int repetitionBits;
   private final int definitionBits;
+  private final int fullDefinition;
   private final ChunkInput input;
   private final Decompressor decompressor;
   private final Bytes page = new Bytes();
+  private final Block covered = new Block();
   private CompressionCodecName codec = CompressionCodecName.UNCOMPRESSED;
 
   /** How many more entries, null or not, the chunk may hold. */
   private long entriesLeft;
+
+  private boolean noNullSoFar;
 
   /** The header of the first data page, once the search for a dictionary has read it. */
   private @Nullable PageHeader peeked;
@@ -38,6 +43,7 @@ final class Pages implements AutoCloseable {
     this.values = values;
     this.repetitionBits = BytesUtils.getWidthFromMaxInt(column.getMaxRepetitionLevel());
     this.definitionBits = BytesUtils.getWidthFromMaxInt(column.getMaxDefinitionLevel());
+    this.fullDefinition = column.getMaxDefinitionLevel();
     this.input = new ChunkInput(file.bytes());
     this.decompressor = new Decompressor(file.codecs());
   }
@@ -47,6 +53,7 @@ final class Pages implements AutoCloseable {
     input.open(chunk);
     codec = chunk.getCodec();
     entriesLeft = chunk.getValueCount();
+    noNullSoFar = true;
     PageHeader first = Util.readPageHeader(input);
     if (first.getType() == PageType.DICTIONARY_PAGE) {
       peeked = null;
@@ -94,11 +101,48 @@ final class Pages implements AutoCloseable {
 
   private int openV1(PageHeader header) throws IOException {
     DataPageHeader data = header.getData_page_header();
-    decompressor.expand(codec, page, header.getUncompressed_page_size());
+    int size = header.getUncompressed_page_size();
+    long valueBytes = values.verbatimBytes(data.getNum_values(), data.getEncoding());
+    if (noNullSoFar
+        && valueBytes > 0
+        && valueBytes <= size
+        && Decompressor.isCompressed(codec, page)) {
+      openV1InBatch(data, size, valueBytes);
+    } else {
+      decompressor.expand(codec, page, size);
+      openV1Levels(data);
+      values.open(page, data.getEncoding());
+    }
+    return data.getNum_values();
+  }
+
+  /**
+   * Decompresses a page so that, if each entry has a value, the values fall into their slots. The
+   * levels before them fall on slots that are filled, which are saved meanwhile.
+   */
+  private void openV1InBatch(DataPageHeader data, int size, long valueBytes) throws IOException {
+    long levelBytes = size - valueBytes;
+    long start = values.nextSlot(levelBytes, valueBytes) - levelBytes;
+    Platform.copyMemory(null, start, null, covered.reserve(levelBytes), levelBytes);
+    decompressor.expandTo(start, codec, page, size);
+    openV1Levels(data);
+    noNullSoFar =
+        page.remaining() == valueBytes
+            && definitions.repeats() >= data.getNum_values()
+            && definitions.value() == fullDefinition;
+    decompressor.adopt(page, start, noNullSoFar ? levelBytes : size);
+    Platform.copyMemory(null, covered.address(), null, start, levelBytes);
+    openV1Levels(data);
+    if (noNullSoFar) {
+      values.openInPlace(start + levelBytes, valueBytes);
+    } else {
+      values.open(page, data.getEncoding());
+    }
+  }
+
+  private void openV1Levels(DataPageHeader data) {
     openV1Levels(repetitions, repetitionBits, data.getRepetition_level_encoding());
     openV1Levels(definitions, definitionBits, data.getDefinition_level_encoding());
-    values.open(page, data.getEncoding());
-    return data.getNum_values();
   }
 
   private void openV1Levels(Runs levels, int bits, Encoding encoding) {
@@ -125,6 +169,6 @@ final class Pages implements AutoCloseable {
 
   @Override
   public void close() {
-    Cleanup.closeAll(input, decompressor);
+    Cleanup.closeAll(input, decompressor, covered);
   }
 }

@@ -12,6 +12,8 @@ final class Runs {
   private static final int WORD_BITS = 56;
 
   private static final int GROUP = 8;
+  private static final int HALF_GROUP = GROUP / 2;
+  private static final int GROUP_BYTES = GROUP * Integer.BYTES;
 
   private final Bytes input = new Bytes();
   private int width;
@@ -172,28 +174,46 @@ final class Runs {
   }
 
   private void lookUpPacked(long[] dictionary, int count, long address, int size) {
-    long source = packedAddress;
-    long bit = packedBit;
-    long target = address;
-    long end = address + (long) count * size;
-    int bits = width;
-    int low = (int) mask;
-    // Features with few distinct values: one load holds a group of indices.
-    if (size == Integer.BYTES && bits <= Byte.SIZE) {
-      for (; end - target >= GROUP * Integer.BYTES; target += GROUP * Integer.BYTES) {
-        long word = word(source, bit);
-        for (int i = 0; i < GROUP * Integer.BYTES; i += Integer.BYTES) {
-          Platform.putInt(null, target + i, (int) dictionary[(int) word & low]);
-          word >>>= bits;
-        }
-        bit += (long) GROUP * bits;
-      }
+    int grouped = size == Integer.BYTES && HALF_GROUP * width <= WORD_BITS ? count & -GROUP : 0;
+    long target = address + (long) grouped * size;
+    if (width == Byte.SIZE) {
+      lookUpBytes(dictionary, packedAddress + packedBit / Byte.SIZE, address, target);
+    } else {
+      lookUpGroups(dictionary, address, target);
     }
-    for (; target < end; target += size) {
+    long source = packedAddress;
+    long bit = packedBit + (long) grouped * width;
+    int low = (int) mask;
+    for (long end = address + (long) count * size; target < end; target += size, bit += width) {
       // The next entry covers the upper half of a narrow one.
       Platform.putLong(null, target, dictionary[(int) word(source, bit) & low]);
-      bit += bits;
     }
     packedBit = bit;
+  }
+
+  /** Narrow entries for indices of one byte, as 8-bit pixels and quantized features have. */
+  private static void lookUpBytes(long[] dictionary, long indices, long from, long to) {
+    for (long at = indices, target = from; target < to; at += GROUP, target += GROUP_BYTES) {
+      for (int i = 0; i < GROUP; i++) {
+        int index = Platform.getByte(null, at + i) & 0xff;
+        Platform.putInt(null, target + (long) i * Integer.BYTES, (int) dictionary[index]);
+      }
+    }
+  }
+
+  /** Narrow entries for indices of which one word holds half a group. */
+  private void lookUpGroups(long[] dictionary, long from, long to) {
+    long source = packedAddress;
+    long bit = packedBit;
+    int bits = width;
+    int low = (int) mask;
+    for (long target = from; target < to; target += GROUP_BYTES, bit += (long) GROUP * bits) {
+      long first = word(source, bit);
+      long second = word(source, bit + (long) HALF_GROUP * bits);
+      for (int i = 0; i < GROUP_BYTES / 2; i += Integer.BYTES, first >>>= bits, second >>>= bits) {
+        Platform.putInt(null, target + i, (int) dictionary[(int) first & low]);
+        Platform.putInt(null, target + GROUP_BYTES / 2 + i, (int) dictionary[(int) second & low]);
+      }
+    }
   }
 }

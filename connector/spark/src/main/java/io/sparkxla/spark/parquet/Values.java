@@ -15,8 +15,8 @@ import org.apache.spark.unsafe.Platform;
  * there are. A dictionary's bytes come first there, so repeated values take no room.
  */
 final class Values implements AutoCloseable {
-  final Block slots = new Block();
-  final Block contents = new Block();
+  final Slots slots = new Slots();
+  final Slots contents = new Slots();
 
   private final boolean binary;
 
@@ -27,6 +27,11 @@ final class Values implements AutoCloseable {
   private final Bytes plain = new Bytes();
   private final Runs indices = new Runs();
   private boolean indexed;
+
+  /** Whether the page's unread values already lie in the slots that follow the filled ones. */
+  private boolean inPlace;
+
+  private int filled;
   private long[] dictionary = {};
   private int dictionaryBytes;
   private int contentBytes;
@@ -49,6 +54,7 @@ final class Values implements AutoCloseable {
     }
     contentBytes = 0;
     open(page, Encoding.PLAIN);
+    slots.startAfresh();
     read(0, count);
     dictionary = new long[count];
     for (int i = 0; i < count; i++) {
@@ -60,6 +66,7 @@ final class Values implements AutoCloseable {
   /** Starts on the rest of a page. */
   void open(Bytes page, Encoding encoding) {
     indexed = encoding == Encoding.RLE_DICTIONARY || encoding == Encoding.PLAIN_DICTIONARY;
+    inPlace = false;
     if (indexed) {
       // A page of nulls may leave out even the width.
       int bits = page.remaining() == 0 ? 1 : page.takeByte();
@@ -71,15 +78,41 @@ final class Values implements AutoCloseable {
     }
   }
 
+  /** The bytes that so many values take in a page that stores them as the slots do, or else 0. */
+  long verbatimBytes(int count, Encoding encoding) {
+    return binary || encoding != Encoding.PLAIN ? 0 : (long) count * size;
+  }
+
+  /** The address of the next slot, with memory for so many bytes before and after it. */
+  long nextSlot(long before, long after) {
+    return slots.reserveAround((long) filled * size, before, after);
+  }
+
+  /** Starts on a page without nulls, whose values were put at {@link #nextSlot}. */
+  void openInPlace(long address, long bytes) {
+    indexed = false;
+    inPlace = true;
+    plain.reset(address, bytes);
+  }
+
   void startBatch() {
     contentBytes = dictionaryBytes;
+    filled = 0;
+    if (inPlace) {
+      slots.startAt(plain.take(0));
+    } else {
+      slots.startAfresh();
+    }
   }
 
   /** Decodes the page's next values into the slots {@code [from, to)}. */
   void read(int from, int to) {
     long target = slots.reserve((long) to * size) + (long) from * size;
     long bytes = (long) (to - from) * size;
-    if (indexed) {
+    filled = to;
+    if (inPlace) {
+      plain.take(bytes);
+    } else if (indexed) {
       indices.lookUp(dictionary, to - from, target, size);
     } else if (binary) {
       readBinaries(target, target + bytes);
@@ -102,6 +135,7 @@ final class Values implements AutoCloseable {
 
   /** Passes over the slots of nulls, which read as zero or as empty. */
   void skip(int from, int to) {
+    filled = to;
     long start = slots.reserve((long) to * size);
     for (long at = (long) from * size; at < (long) to * size; at += Long.BYTES) {
       Platform.putLong(null, start + at, 0);

@@ -16,46 +16,46 @@ final class Vectors {
   private Vectors() {}
 
   static final class Numbers extends LayerVector implements DenseValues {
-    private final Block block;
+    private final Slots slots;
 
-    Numbers(DataType type, Layer layer, int gapWithValue, Block block) {
+    Numbers(DataType type, Layer layer, int gapWithValue, Slots slots) {
       super(type, layer, gapWithValue);
-      this.block = block;
+      this.slots = slots;
     }
 
     @Override
     public long valuesAddress() {
-      return block.address();
+      return slots.address();
     }
 
     @Override
     public byte getByte(int index) {
-      return Platform.getByte(null, block.address() + index);
+      return Platform.getByte(null, slots.address() + index);
     }
 
     @Override
     public short getShort(int index) {
-      return Platform.getShort(null, block.address() + (long) index * Short.BYTES);
+      return Platform.getShort(null, slots.address() + (long) index * Short.BYTES);
     }
 
     @Override
     public int getInt(int index) {
-      return Platform.getInt(null, block.address() + (long) index * Integer.BYTES);
+      return Platform.getInt(null, slots.address() + (long) index * Integer.BYTES);
     }
 
     @Override
     public long getLong(int index) {
-      return Platform.getLong(null, block.address() + (long) index * Long.BYTES);
+      return Platform.getLong(null, slots.address() + (long) index * Long.BYTES);
     }
 
     @Override
     public float getFloat(int index) {
-      return Platform.getFloat(null, block.address() + (long) index * Float.BYTES);
+      return Platform.getFloat(null, slots.address() + (long) index * Float.BYTES);
     }
 
     @Override
     public double getDouble(int index) {
-      return Platform.getDouble(null, block.address() + (long) index * Double.BYTES);
+      return Platform.getDouble(null, slots.address() + (long) index * Double.BYTES);
     }
   }
 
