@@ -28,7 +28,8 @@ record BatchShape(
     Ladder ladder,
     Set<Integer> provenSizes) {
 
-  private static final int MAX_ROWS = 16384;
+  private static final int CPU_MAX_ROWS = 8192;
+  private static final int GPU_MAX_ROWS = 16384;
 
   // A CPU is fastest while the largest value stays in cache. Large weights justify more rows,
   // because each batch reads them all.
@@ -62,7 +63,8 @@ record BatchShape(
             ? Math.min(
                 GPU_VALUE_BYTES / rowBytes, GPU_TRANSFER_BYTES / transfer(rows, inputs, outputs))
             : cpuValueBytes(rows.model().weightBytes()) / rowBytes;
-    int full = nearestLegal(rows, shapes, (int) Long.highestOneBit(clamp(wanted, 1, MAX_ROWS)));
+    long limited = clamp(wanted, 1, backend.isGpu() ? GPU_MAX_ROWS : CPU_MAX_ROWS);
+    int full = nearestLegal(rows, shapes, (int) Long.highestOneBit(limited));
     // A compile for a GPU takes seconds and a batch milliseconds, so every tail is padded.
     // Rows of variable size are the exception: most of their batches are tails.
     boolean oneSize = backend.isGpu() && !rows.hasVariableAxes();

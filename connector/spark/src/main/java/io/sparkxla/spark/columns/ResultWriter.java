@@ -27,6 +27,9 @@ public final class ResultWriter {
   private final UnsafeRowWriter structWriter;
   private final RowTemplate template;
 
+  /** The row writer's one row. */
+  private final UnsafeRow result;
+
   /** For each output, a writer for each axis. */
   private final UnsafeArrayWriter[][] arrayWriters;
 
@@ -42,6 +45,7 @@ public final class ResultWriter {
     inPlace = elements.length == 1 && ranks[0] == 0 && elements[0] != ResultElement.U64;
     template = new RowTemplate(elements);
     rowWriter = new UnsafeRowWriter(fields);
+    result = rowWriter.getRow();
     structWriter = new UnsafeRowWriter(rowWriter, elements.length);
     arrayWriters = new UnsafeArrayWriter[elements.length][];
     for (int output = 0; output < elements.length; output++) {
@@ -71,13 +75,12 @@ public final class ResultWriter {
     if (!template.fits(row.getSizeInBytes(), scores, index)) {
       return layOut(row, scores, index);
     }
-    UnsafeRow result = rowWriter.getRow();
     if (ordinal > 0) {
       long offsetAndSize = result.getLong(ordinal);
       copyToStart(row);
       result.setLong(ordinal, offsetAndSize);
     }
-    template.fill(rowWriter.getBuffer(), scores, index);
+    template.fill((byte[]) result.getBaseObject(), scores, index);
     return result;
   }
 

@@ -3,6 +3,7 @@ package io.sparkxla.spark.columns;
 import io.sparkxla.stablehlo.ir.Shape;
 import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where the elements of the last result lie in the output row. The next row usually has the same
@@ -22,6 +23,15 @@ final class RowTemplate {
 
   private int end;
 
+  /**
+   * The commonest case, in fewer steps: scores whose rows are each one run that is copied as is.
+   */
+  private @Nullable Scores verbatim;
+
+  private long firstSource;
+  private int runBytes;
+  private int runTarget;
+
   RowTemplate(ResultElement[] elements) {
     this.elements = elements;
     this.shapes = new Shape[elements.length];
@@ -32,6 +42,7 @@ final class RowTemplate {
   void restart(int bytes, Scores scores, int row) {
     keptBytes = hasDecimals ? UNUSABLE : bytes;
     end = 0;
+    verbatim = null;
     for (int output = 0; output < shapes.length; output++) {
       shapes[output] = scores.shape(row, output);
     }
@@ -49,17 +60,34 @@ final class RowTemplate {
 
   boolean fits(int bytes, Scores scores, int row) {
     boolean same = bytes == keptBytes;
-    for (int output = 0; same && !scores.hasOneShape() && output < shapes.length; output++) {
+    if (scores == verbatim || scores.hasOneShape()) {
+      return same;
+    }
+    for (int output = 0; same && output < shapes.length; output++) {
       same = Objects.equals(scores.shape(row, output), shapes[output]);
     }
     return same;
   }
 
   void fill(byte[] buffer, Scores scores, int row) {
+    if (scores == verbatim) {
+      Elements.copy(null, firstSource + (long) row * runBytes, buffer, runTarget, runBytes);
+      return;
+    }
     for (int at = 0; at < end; at += RUN_FIELDS) {
       int output = runs[at];
       long address = scores.address(row, output) + runs[at + 1];
       elements[output].copy(address, runs[at + 2], buffer, runs[at + 3]);
+    }
+    ResultElement element = elements[0];
+    if (end == RUN_FIELDS
+        && elements.length == 1
+        && element.tensorWidth == element.sparkWidth
+        && scores.hasOneShape()) {
+      verbatim = scores;
+      firstSource = scores.address(0, 0);
+      runBytes = runs[2] * element.sparkWidth;
+      runTarget = runs[3];
     }
   }
 }

@@ -8,7 +8,7 @@ public interface Scores {
 
   Shape shape(int row, int output);
 
-  /** Whether every row that a task scores has the same shapes. */
+  /** Whether every row that a task scores has the same shapes, and rows lie end to end. */
   default boolean hasOneShape() {
     return false;
   }

@@ -72,6 +72,39 @@ class SameAsSparkTest {
     assertThat(directRows(some, "cube")).as("pages were skipped").isBetween(32, 300);
   }
 
+  /** Pages without nulls are decompressed into the batch, until one turns out to have a null. */
+  @ParameterizedTest
+  @CsvSource({"snappy, 100, 16", "snappy, 100, 100", "zstd, 30, 256", "gzip, 700, 1"})
+  void plainPagesOfFullColumns(String codec, int pageRows, int batchRows) {
+    Dataset<Row> written =
+        session
+            .range(0, 1500, 1, 1)
+            .selectExpr(
+                "id",
+                "float(sin(id)) as full",
+                "tinyint(id % 100) as narrow",
+                "if(id = 777, null, cos(id)) as late",
+                "transform(sequence(0, id % 9), i -> float(id / (i + 1))) as ragged",
+                "if(id = 555, array(), array(id, -id)) as emptied",
+                "array(array(int(id)), array(1, 2)) as nested");
+    written
+        .write()
+        .mode("overwrite")
+        .option("compression", codec)
+        .option("parquet.enable.dictionary", false)
+        .option("parquet.page.row.count.limit", pageRows)
+        .option("parquet.page.size.row.check.min", 5)
+        .option("parquet.block.size", 80_000)
+        .parquet(folder.toString());
+    session.conf().set("spark.sql.parquet.columnarReaderBatchSize", batchRows);
+    StructType schema = written.schema();
+
+    Dataset<Row> all = assertSameRows(session, schema, folder, table -> table);
+    assertSameRows(session, schema, folder, table -> table.where("id in (5, 450, 451, 1499)"));
+
+    assertThat(directRows(all, "ragged")).isEqualTo(1500);
+  }
+
   /** This writer stores integers and strings as deltas unless a dictionary holds them all. */
   @ParameterizedTest
   @ValueSource(strings = {"snappy", "none"})
