@@ -111,8 +111,10 @@ class XlaTransformer(
         return JavaTransformer._transform(self._for_driver(dataset.sparkSession), dataset)
 
     def _for_driver(self, session: SparkSession) -> XlaTransformer:
-        """A copy that names its files as the driver finds them."""
-        stage = self.copy().setModel(path_for_driver(session, self.getModel()))
-        if options := options_for_driver(session, self.getOptions()):
-            stage.setOptions(options)
-        return stage
+        """The stage, with its files named as the driver finds them. A copy takes many calls."""
+        model = path_for_driver(session, self.getModel())
+        options = options_for_driver(session, self.getOptions())
+        if model == self.getModel() and options == self.getOptions():
+            return self
+        stage = self.copy().setModel(model)
+        return stage.setOptions(options) if options else stage

@@ -2,8 +2,8 @@ package io.sparkxla.ml;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sparkxla.runtime.engine.Sha256;
 import io.sparkxla.spark.models.ModelPaths;
-import io.sparkxla.spark.models.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -20,7 +20,11 @@ record Compiler(Client client, ExecutableStore store) {
   }
 
   Executable compile(ByteBuffer bytecode, Map<String, Object> options) {
-    String key = store.key(bytecode, options);
+    return compile(store.key(bytecode, options), bytecode, options);
+  }
+
+  /** Takes the store's key for the other two. */
+  Executable compile(String key, ByteBuffer bytecode, Map<String, Object> options) {
     return store
         .read(key)
         .flatMap(this::load)

@@ -1,6 +1,5 @@
 package io.sparkxla.runtime.engine;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sparkxla.runtime.plugin.CacheFolder;
 import java.io.IOException;
@@ -12,10 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
-import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -40,14 +36,7 @@ final class ExecutableStore {
   }
 
   String key(ByteBuffer bytecode, Map<String, Object> options) {
-    try {
-      MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      digest.update((machine + '\n' + new TreeMap<>(options) + '\n').getBytes(UTF_8));
-      digest.update(bytecode.duplicate());
-      return HexFormat.of().formatHex(digest.digest());
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError(e);
-    }
+    return Sha256.of(machine + '\n' + new TreeMap<>(options) + '\n', bytecode);
   }
 
   Optional<ByteBuffer> read(String key) {

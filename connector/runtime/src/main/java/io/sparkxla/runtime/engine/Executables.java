@@ -25,6 +25,7 @@ final class Executables implements AutoCloseable {
   private final Compiler compiler;
   private final ByteBuffer bytecode;
   private final Map<String, Object> options;
+  private final String key;
   private final Map<Client, Executable> loaded = new ConcurrentHashMap<>();
   private volatile boolean outOfMappings;
 
@@ -32,7 +33,8 @@ final class Executables implements AutoCloseable {
     this.compiler = compiler;
     this.bytecode = compiler.write(lowered.program());
     this.options = lowered.compilerOptions();
-    loaded.put(compiler.client(), compiler.compile(bytecode, options));
+    this.key = compiler.store().key(bytecode, options);
+    loaded.put(compiler.client(), compiler.compile(key, bytecode, options));
   }
 
   /** False if the process cannot afford another copy. */
@@ -41,7 +43,7 @@ final class Executables implements AutoCloseable {
     if (!loaded.containsKey(client) && !outOfMappings) {
       outOfMappings = mappings() > MAX_MAPPINGS_FOR_LANES;
       if (!outOfMappings) {
-        Executable copy = new Compiler(client, compiler.store()).compile(bytecode, options);
+        Executable copy = new Compiler(client, compiler.store()).compile(key, bytecode, options);
         Cleanup.closeAll(loaded.putIfAbsent(client, copy) == null ? null : copy);
       }
     }

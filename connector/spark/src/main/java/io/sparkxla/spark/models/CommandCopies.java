@@ -1,6 +1,7 @@
 package io.sparkxla.spark.models;
 
 import io.sparkxla.runtime.engine.ModelFiles;
+import io.sparkxla.runtime.engine.Sha256;
 import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.plugin.CacheFolder;
 import io.sparkxla.spark.models.ModelCopies.Copy;

@@ -3,6 +3,7 @@ package io.sparkxla.spark.models;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import io.sparkxla.runtime.engine.Placement;
+import io.sparkxla.runtime.engine.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

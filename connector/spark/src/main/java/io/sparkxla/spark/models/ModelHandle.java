@@ -2,6 +2,7 @@ package io.sparkxla.spark.models;
 
 import io.sparkxla.runtime.engine.ModelFiles;
 import io.sparkxla.runtime.engine.Placement;
+import io.sparkxla.runtime.engine.Sha256;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;

@@ -1,5 +1,6 @@
 package io.sparkxla.spark.models;
 
+import io.sparkxla.runtime.engine.Recent;
 import io.sparkxla.spark.models.ModelCopies.Copy;
 import io.sparkxla.stablehlo.container.WrongFiles;
 import java.io.IOException;

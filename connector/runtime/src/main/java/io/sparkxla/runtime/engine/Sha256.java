@@ -1,14 +1,15 @@
-package io.sparkxla.spark.models;
+package io.sparkxla.runtime.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** The content hashes that identify models, in hexadecimal. Needs no Spark. */
+/** The content hashes that identify models and executables, in hexadecimal. */
 public final class Sha256 {
   private static final int BUFFER_BYTES = 1 << 20;
 
@@ -31,8 +32,16 @@ public final class Sha256 {
   }
 
   /** The identity of a model together with its weights, from the hash of each. */
-  static String ofPair(String model, String weights) {
-    return HexFormat.of().formatHex(newDigest().digest((model + weights).getBytes(UTF_8)));
+  public static String ofPair(String model, String weights) {
+    return of(model + weights, ByteBuffer.allocate(0));
+  }
+
+  /** The hash of a text followed by some bytes. */
+  static String of(String text, ByteBuffer bytes) {
+    MessageDigest digest = newDigest();
+    digest.update(text.getBytes(UTF_8));
+    digest.update(bytes.duplicate());
+    return HexFormat.of().formatHex(digest.digest());
   }
 
   private static MessageDigest newDigest() {
