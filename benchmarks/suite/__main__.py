@@ -17,13 +17,17 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=routes.ROUTES, help="default: all that apply")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows")
     parser.add_argument("--runs", type=int, default=60, help="the most warm runs of a route")
+    parser.add_argument("--rounds", type=int, default=1, help="processes for each JVM route")
     parser.add_argument("--chart", help="an SVG file to draw the warm times in")
     arguments = parser.parse_args()
     WORK.mkdir(parents=True, exist_ok=True)
     print("| Workload | Route | Warm, s | Against us | First run, s | Peak GiB | Difference |")
     print("|---|---|--:|--:|--:|--:|--:|", flush=True)
     chosen = workloads.select(arguments.names, arguments.scale)
-    times = {w.name: _compare(w, arguments.peers, arguments.runs) for w in chosen}
+    times = {
+        w.name: _compare(w, _measure_all(w, arguments.peers, arguments.runs, arguments.rounds))
+        for w in chosen
+    }
     _summarize(times)
     if "interfaces" in arguments.names:
         programs.report([w for w in chosen if w.name in ("few", "many")])
@@ -31,11 +35,23 @@ def main() -> None:
         chart.draw(times, arguments.chart)
 
 
-def _compare(w: workloads.Workload, peers: list[str] | None, runs: int) -> dict[str, float]:
+def _measure_all(
+    w: workloads.Workload, peers: list[str] | None, runs: int, rounds: int
+) -> dict[str, Result]:
+    """The routes take turns, and each is judged by its process of median warm time."""
     in_new_process(prepare, w)
-    results: dict[str, Result] = {}
-    for route in [routes.OURS, *(routes.peers(w) if peers is None else peers)]:
-        result = results[route] = in_new_process(measure, w, route, runs)
+    chosen = [routes.OURS, *(routes.peers(w) if peers is None else peers)]
+    results: dict[str, list[Result]] = {route: [] for route in chosen}
+    for route in chosen + [r for r in chosen if not r.startswith(routes.PYTHON)] * (rounds - 1):
+        results[route].append(in_new_process(measure, w, route, runs))
+    return {
+        route: sorted(each, key=lambda result: result.warm)[len(each) // 2]
+        for route, each in results.items()
+    }
+
+
+def _compare(w: workloads.Workload, results: dict[str, Result]) -> dict[str, float]:
+    for route, result in results.items():
         ours = results[routes.OURS]
         difference = _difference(ours, result)
         gpu = f", GPU {result.gpu_memory / 2**30:.1f}" if result.gpu_memory else ""
@@ -57,7 +73,7 @@ def _difference(ours: Result, theirs: Result) -> float:
 
 
 def _summarize(times: dict[str, dict[str, float]]) -> None:
-    groups = {"ONNX Runtime in the JVM": ("onnx-jvm",), "the best Python route": ("arrow", "udf")}
+    groups = {"ONNX Runtime in the JVM": ("onnx-jvm",), "the best Python route": routes.PYTHON}
     print()
     for title, prefixes in groups.items():
         ratios = [

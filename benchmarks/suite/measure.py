@@ -65,7 +65,7 @@ def measure(w: Workload, route: str, runs: int) -> Result:
             return time.perf_counter() - start
 
         first, warm = run(), [run()]
-        seconds = PYTHON_SECONDS if route.startswith(("arrow", "udf")) else JVM_SECONDS
+        seconds = PYTHON_SECONDS if route.startswith(routes.PYTHON) else JVM_SECONDS
         while sum(warm) < seconds and len(warm) < runs:
             warm.append(run())
         memory, gpu_memory = peak.bytes, _gpu_memory() if gpu else 0

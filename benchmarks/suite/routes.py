@@ -14,6 +14,8 @@ from suite import engines, tables
 from suite.workloads import SUITES, Workload
 
 OURS = "spark-xla"
+# How the names of the routes through Python workers start.
+PYTHON = ("arrow", "udf")
 Route = Callable[[DataFrame, Workload, bool], DataFrame]
 
 

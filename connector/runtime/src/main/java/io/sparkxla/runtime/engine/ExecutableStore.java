@@ -1,6 +1,5 @@
 package io.sparkxla.runtime.engine;
 
-
 import io.sparkxla.runtime.plugin.CacheFolder;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -88,7 +88,7 @@ public final class LoadedModel implements SharedCache.Resource {
 
   @Override
   public long bytes() {
-    return bytes;
+    return Math.max(bytes, weights.bytes());
   }
 
   @Override

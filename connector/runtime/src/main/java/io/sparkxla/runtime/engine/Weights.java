@@ -37,7 +37,7 @@ final class Weights implements AutoCloseable {
   private final Device device;
   private final @Nullable Path file;
   private final Map<Object, Weight> loaded = new HashMap<>();
-  private long reservedBytes;
+  private volatile long reservedBytes;
 
   Weights(Backend backend, @Nullable Path file) {
     this.backend = backend;
@@ -67,6 +67,11 @@ final class Weights implements AutoCloseable {
       releaseUnused();
       Cleanup.closeAll(derivations.values());
     }
+  }
+
+  /** What the weights take as loaded, with those derived from them. It never waits for a load. */
+  long bytes() {
+    return reservedBytes;
   }
 
   @Override

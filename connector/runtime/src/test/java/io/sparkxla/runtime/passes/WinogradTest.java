@@ -3,6 +3,7 @@ package io.sparkxla.runtime.passes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -116,6 +117,45 @@ class WinogradTest {
     float[] image = Floats.small(IMAGE_VALUES, 1);
     float[] kernel = Floats.small(KERNEL_VALUES, 2);
     image[((INPUTS + 5) * HEIGHT + y) * WIDTH + x] = value;
+
+    assertThat(convolution.run(image, kernel, "exported"))
+        .isEqualTo(convolution.expected(image, kernel));
+  }
+
+  @Test
+  void anImageThatIsNotFiniteLeavesTheBitsOfTheOthers() {
+    Convolution convolution = new Convolution(1, 1, 1, 1);
+    float[] image = normal(IMAGE_VALUES, 1);
+    float[] kernel = normal(KERNEL_VALUES, 2);
+    float[] clean = convolution.run(image, kernel, "exported");
+    image[0] = Float.NaN;
+
+    float[] found = convolution.run(image, kernel, "exported");
+
+    int second = clean.length / IMAGES;
+    assertThat(found[0]).isNaN();
+    assertThat(Arrays.copyOfRange(found, second, found.length))
+        .isEqualTo(Arrays.copyOfRange(clean, second, clean.length));
+  }
+
+  @Test
+  void neighboursWhoseSumOverflowsGiveFiniteResults() {
+    Convolution convolution = new Convolution(0, 0, 0, 0);
+    float[] image = new float[IMAGE_VALUES];
+    Arrays.fill(image, 0, HEIGHT * WIDTH, -0x1p127f);
+    float[] kernel = new float[KERNEL_VALUES];
+    Arrays.fill(kernel, 1f / 64);
+
+    assertThat(convolution.run(image, kernel, "exported"))
+        .isEqualTo(convolution.expected(image, kernel));
+  }
+
+  @Test
+  void anInfiniteWeightGivesInfinities() {
+    Convolution convolution = new Convolution(0, 0, 0, 0);
+    float[] image = Floats.small(IMAGE_VALUES, 1);
+    float[] kernel = Floats.small(KERNEL_VALUES, 2);
+    kernel[KERNEL_VALUES / 2] = Float.POSITIVE_INFINITY;
 
     assertThat(convolution.run(image, kernel, "exported"))
         .isEqualTo(convolution.expected(image, kernel));

@@ -34,7 +34,8 @@ final class Pages implements AutoCloseable {
   /** How many more entries, null or not, the chunk may hold. */
   private long entriesLeft;
 
-  private boolean noNullSoFar;
+  /** Whether the chunk's plain pages have each said, in one run, that every entry has a value. */
+  private boolean allPresentSoFar;
 
   /** The header of the first data page, once the search for a dictionary has read it. */
   private @Nullable PageHeader peeked;
@@ -53,7 +54,7 @@ final class Pages implements AutoCloseable {
     input.open(chunk);
     codec = chunk.getCodec();
     entriesLeft = chunk.getValueCount();
-    noNullSoFar = true;
+    allPresentSoFar = true;
     PageHeader first = Util.readPageHeader(input);
     if (first.getType() == PageType.DICTIONARY_PAGE) {
       peeked = null;
@@ -103,10 +104,8 @@ final class Pages implements AutoCloseable {
     DataPageHeader data = header.getData_page_header();
     int size = header.getUncompressed_page_size();
     long valueBytes = values.verbatimBytes(data.getNum_values(), data.getEncoding());
-    if (noNullSoFar
-        && valueBytes > 0
-        && valueBytes <= size
-        && Decompressor.isCompressed(codec, page)) {
+    boolean mostlyValues = valueBytes > size / 2 && valueBytes <= size;
+    if (allPresentSoFar && mostlyValues && Decompressor.isCompressed(codec, page)) {
       openV1InBatch(data, size, valueBytes);
     } else {
       decompressor.expand(codec, page, size);
@@ -126,14 +125,14 @@ final class Pages implements AutoCloseable {
     Platform.copyMemory(null, start, null, covered.reserve(levelBytes), levelBytes);
     decompressor.expandTo(start, codec, page, size);
     openV1Levels(data);
-    noNullSoFar =
+    allPresentSoFar =
         page.remaining() == valueBytes
             && definitions.repeats() >= data.getNum_values()
             && definitions.value() == fullDefinition;
-    decompressor.adopt(page, start, noNullSoFar ? levelBytes : size);
+    decompressor.adopt(page, start, allPresentSoFar ? levelBytes : size);
     Platform.copyMemory(null, covered.address(), null, start, levelBytes);
     openV1Levels(data);
-    if (noNullSoFar) {
+    if (allPresentSoFar) {
       values.openInPlace(start + levelBytes, valueBytes);
     } else {
       values.open(page, data.getEncoding());

@@ -16,6 +16,8 @@ import org.apache.spark.unsafe.Platform;
  */
 final class Values implements AutoCloseable {
   final Slots slots = new Slots();
+
+  /** Always starts at the front of its memory. It is read as the slots of a vector of bytes. */
   final Slots contents = new Slots();
 
   private final boolean binary;

@@ -74,14 +74,21 @@ class SameAsSparkTest {
 
   /** Pages without nulls are decompressed into the batch, until one turns out to have a null. */
   @ParameterizedTest
-  @CsvSource({"snappy, 100, 16", "snappy, 100, 100", "zstd, 30, 256", "gzip, 700, 1"})
-  void plainPagesOfFullColumns(String codec, int pageRows, int batchRows) {
+  @CsvSource({
+    "snappy, 100, 16, false",
+    "snappy, 100, 100, false",
+    "zstd, 30, 256, false",
+    "gzip, 700, 1, false",
+    "snappy, 50, 64, true"
+  })
+  void plainPagesOfFullColumns(String codec, int pageRows, int batchRows, boolean afterDictionary) {
     Dataset<Row> written =
         session
             .range(0, 1500, 1, 1)
             .selectExpr(
                 "id",
                 "float(sin(id)) as full",
+                "float(if(id < 200, id % 3, id)) as varied",
                 "tinyint(id % 100) as narrow",
                 "if(id = 777, null, cos(id)) as late",
                 "transform(sequence(0, id % 9), i -> float(id / (i + 1))) as ragged",
@@ -91,7 +98,8 @@ class SameAsSparkTest {
         .write()
         .mode("overwrite")
         .option("compression", codec)
-        .option("parquet.enable.dictionary", false)
+        .option("parquet.enable.dictionary", afterDictionary)
+        .option("parquet.dictionary.page.size", 400)
         .option("parquet.page.row.count.limit", pageRows)
         .option("parquet.page.size.row.check.min", 5)
         .option("parquet.block.size", 80_000)

@@ -151,16 +151,25 @@ public final class OpBuilder {
 
   /** The sum over some axes. */
   public Value sum(Value value, long... axes) {
+    return reduce("add", 0, value, axes);
+  }
+
+  /** Whether booleans are all true along some axes. */
+  public Value all(Value value, long... axes) {
+    return reduce("and", 1, value, axes);
+  }
+
+  private Value reduce(String combiner, double start, Value value, long... axes) {
     TensorType type = value.tensor();
-    Value zero = filled(TensorType.of(type.element()), 0);
+    Value first = filled(TensorType.of(type.element()), start);
     Value result = new Value(type.withShape(Axes.without(type.shape(), axes)));
     add(
         new Op(
             "reduce",
-            List.of(value, zero),
+            List.of(value, first),
             List.of(result),
             Map.of("dimensions", Dense.ofLongs(axes)),
-            List.of(combiner("add", type.element()))));
+            List.of(combiner(combiner, type.element()))));
     return result;
   }
 

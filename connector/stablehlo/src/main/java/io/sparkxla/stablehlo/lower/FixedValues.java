@@ -108,7 +108,7 @@ final class FixedValues {
     }
     List<TensorType> weights = origin.weights().stream().map(Value::tensor).toList();
     long elements = weights.stream().mapToLong(type -> type.shape().elements()).sum();
-    long growth = Products.isProduct(consumer) ? MAX_GROWTH_FOR_PRODUCTS : 1;
+    long growth = target.isCpu() && Products.isProduct(consumer) ? MAX_GROWTH_FOR_PRODUCTS : 1;
     if (weights.stream().mapToLong(TensorType::bytes).sum() < MIN_DERIVED_BYTES
         || value.shape().elements() > growth * elements) {
       return false;

@@ -21,8 +21,8 @@ import java.util.stream.IntStream;
  *
  * <p>Along one axis, inputs d0 to d3 and weights g0 to g2 give the products m0 = (d0 - d2) g0, m1 =
  * (d1 + d2)(g0 + g1 + g2)/2, m2 = (d2 - d1)(g0 - g1 + g2)/2 and m3 = (d1 - d3) g2. The results are
- * m0 + m1 + m2 and m1 - m2 - m3. Those differences would turn an infinity into NaN, so a batch that
- * is not finite takes the plain convolution.
+ * m0 + m1 + m2 and m1 - m2 - m3. Those differences would turn an infinity into NaN, so an image
+ * that is not finite takes the plain convolution. The others in its batch keep their rounding.
  */
 final class Winograd {
   private static final int TILE = 2;
@@ -81,12 +81,18 @@ final class Winograd {
     Value image = Barriers.stored(out, out.convert(convolution.image(out), ElementType.F32));
     Value kernel = out.convert(convolution.kernel(out), ElementType.F32);
     Value products = multiply(out, inputTiles(out, image), kernelTiles(out, kernel));
+    Value finite = finiteImages(out, products);
     Value chosen = new Value(new TensorType(ElementType.F32, result));
     List<Region> branches =
         List.of(
             branch(inner -> results(inner, products)),
-            branch(inner -> convolution.convolve(inner, image, kernel)));
-    out.add(new Op("if", List.of(isFinite(out, products)), List.of(chosen), Map.of(), branches));
+            branch(
+                inner ->
+                    inner.select(
+                        inner.broadcast(finite, result, 0),
+                        results(inner, products),
+                        convolution.convolve(inner, image, kernel))));
+    out.add(new Op("if", List.of(out.all(finite, 0)), List.of(chosen), Map.of(), branches));
     convolution.finish(out, chosen);
   }
 
@@ -143,14 +149,23 @@ final class Winograd {
     return out.product(out.reshape(inputs, matrices), kernel, ElementType.F32, 2);
   }
 
-  /** The four corner products of a tile read all of its inputs, so one feature of those tells. */
-  private static Value isFinite(OpBuilder out, Value products) {
-    Value corners = out.slice(products, 3, 0, 1, 1);
-    for (int side = 0; side < 2; side++) {
-      corners = out.slice(corners, side, 0, PRODUCTS, PRODUCTS - 1);
-    }
-    return out.add(
-        "is_finite", TensorType.of(ElementType.BOOL), Map.of(), out.sum(corners, 0, 1, 2, 3));
+  /**
+   * For each image, whether its products are finite. Any one feature shows that of the inputs, and
+   * any one product that of the weights.
+   */
+  private Value finiteImages(OpBuilder out, Value products) {
+    long perImage = tiles.size(1) * tiles.size(2);
+    Value byImage =
+        out.reshape(
+            products, Shape.of(PRODUCTS * PRODUCTS, tiles.size(0), perImage, result.size(3)));
+    Value oneFeature = out.slice(byImage, 3, 0, 1, 1);
+    Value oneProduct = out.slice(out.slice(byImage, 0, 0, 1, 1), 2, 0, 1, 1);
+    return out.elementwise("and", allFinite(out, oneFeature), allFinite(out, oneProduct));
+  }
+
+  private static Value allFinite(OpBuilder out, Value byImage) {
+    TensorType flags = byImage.tensor().withElement(ElementType.BOOL);
+    return out.all(out.add("is_finite", flags, Map.of(), byImage), 0, 2, 3);
   }
 
   private Value results(OpBuilder out, Value products) {
