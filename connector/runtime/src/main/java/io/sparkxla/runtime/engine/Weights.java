@@ -85,11 +85,12 @@ final class Weights implements AutoCloseable {
   /** Refuses weights that cannot fit before the first of them is read. */
   private void reserve(long bytes) {
     MemoryBudget budget = backend.budget();
-    if (!budget.holds((double) (reservedBytes + bytes))) {
-      throw budget.refusal("The model", (double) (reservedBytes + bytes));
+    long total = reservedBytes + bytes;
+    if (!budget.holds((double) total)) {
+      throw budget.refusal("The model", (double) total);
     }
     budget.reserveWeights(bytes);
-    reservedBytes += bytes;
+    reservedBytes = total;
   }
 
   private void releaseUnused() {
