@@ -4,6 +4,7 @@ import static io.sparkxla.spark.plan.Trees.list;
 
 import io.sparkxla.runtime.engine.Settings;
 import io.sparkxla.spark.parquet.WideScans;
+import io.sparkxla.spark.plan.BulkArray;
 import io.sparkxla.spark.plan.ModelCall;
 import io.sparkxla.spark.plan.TreeFields;
 import java.io.Serializable;
@@ -102,7 +103,7 @@ public final class PredictExec extends SparkPlan implements UnaryExecNode, TreeF
             call,
             Placements.settings(conf()),
             bind(inputs).stream().mapToInt(BoundReference::ordinal).toArray(),
-            List.copyOf(bind(kept)),
+            bind(kept).stream().map(BulkArray::of).toList(),
             ownMetrics());
     if (WideScans.givesBatches(child)) {
       return partitions.map(WideScans.execute(child), Chunks::ofBatches);

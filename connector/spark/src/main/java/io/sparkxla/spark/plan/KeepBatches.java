@@ -1,22 +1,30 @@
 package io.sparkxla.spark.plan;
 
+import static io.sparkxla.spark.plan.Trees.alias;
+import static io.sparkxla.spark.plan.Trees.list;
+import static io.sparkxla.spark.plan.Trees.seq;
 import static io.sparkxla.spark.plan.Trees.up;
 
 import io.sparkxla.spark.exec.PredictExec;
 import io.sparkxla.spark.parquet.WideScans;
+import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 
 /**
  * Spark's projection makes rows even when it only renames columns or picks struct fields. Between a
- * columnar scan and a model, this puts {@link PickColumnsExec} in its place.
+ * columnar scan and a model, this puts {@link PickColumnsExec} in its place. Where rows must be
+ * made, it has their arrays copied as {@link BulkArray}s.
  */
 final class KeepBatches extends ColumnarRule {
   @Override
@@ -35,11 +43,31 @@ final class KeepBatches extends ColumnarRule {
   }
 
   private static SparkPlan pick(SparkPlan plan) {
-    return plan instanceof ProjectExec project
-            && project.child().supportsColumnar()
-            && project.projectList().forall(column -> isPick((Expression) column, project.child()))
-        ? new PickColumnsExec(project.projectList(), project.child())
-        : WideScans.keepBatches(plan);
+    if (plan instanceof ProjectExec project
+        && project.child().supportsColumnar()
+        && project.projectList().forall(column -> isPick((Expression) column, project.child()))) {
+      return new PickColumnsExec(project.projectList(), project.child());
+    }
+    return makesRowsOfBatches(plan) ? withBulkArrays(plan) : WideScans.keepBatches(plan);
+  }
+
+  /** These hand a batch's arrays on as they are, until the last of them writes a row. */
+  private static boolean makesRowsOfBatches(SparkPlan plan) {
+    return (plan instanceof FilterExec
+            || plan instanceof ProjectExec
+            || plan instanceof BroadcastHashJoinExec)
+        && plan.children().exists(child -> child.supportsColumnar() || makesRowsOfBatches(child));
+  }
+
+  private static SparkPlan withBulkArrays(SparkPlan plan) {
+    List<NamedExpression> columns = list(plan.output()).stream().map(KeepBatches::inBulk).toList();
+    return columns.equals(list(plan.output())) ? plan : new ProjectExec(seq(columns), plan);
+  }
+
+  private static NamedExpression inBulk(Attribute column) {
+    return BulkArray.of(column) instanceof BulkArray array
+        ? alias(array, column.name(), column.exprId())
+        : column;
   }
 
   /** Only Spark's file readers are known to mark the fields of a null struct as null. */
