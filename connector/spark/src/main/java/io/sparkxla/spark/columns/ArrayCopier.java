@@ -36,19 +36,23 @@ public final class ArrayCopier implements UnaryOperator<ArrayData> {
       return array;
     }
     ColumnVector items = VectorInternals.items(view);
-    // Arrow's vectors count all their nulls each time that they are asked.
-    if (!(items instanceof DenseValues || items instanceof WritableColumnVector)
-        || items.hasNull()) {
+    if (!knowsItsNulls(items) || items.hasNull()) {
       return array;
     }
+    long start = (long) VectorInternals.start(view) * type.width;
     long address = VectorInternals.address(items, type);
-    Object heapArray = address == 0 ? VectorInternals.heapArray(items, type) : null;
-    if (address == 0 && heapArray == null) {
-      return array;
+    if (address != 0) {
+      return copy(null, address + start, view.numElements());
     }
-    long first = heapArray == null ? address : type.arrayOffset;
-    return copy(
-        heapArray, first + (long) VectorInternals.start(view) * type.width, view.numElements());
+    Object heapArray = VectorInternals.heapArray(items, type);
+    return heapArray == null
+        ? array
+        : copy(heapArray, type.arrayOffset + start, view.numElements());
+  }
+
+  /** Other vectors, such as Arrow's, count them anew each time that they are asked. */
+  private static boolean knowsItsNulls(ColumnVector vector) {
+    return vector instanceof DenseValues || vector instanceof WritableColumnVector;
   }
 
   /** Another length takes a fresh array, whose padding is zero: rows are compared by bytes. */

@@ -47,13 +47,13 @@ public final class BulkArray extends Expression
   /** The code names no class of this jar, which its class loader may not see. */
   @Override
   public ExprCode doGenCode(CodegenContext context, ExprCode code) {
-    String copiers = context.addReferenceObj("copiers", this, Supplier.class.getName());
+    String supplier = context.addReferenceObj("supplier", this, Supplier.class.getName());
     String operator = UnaryOperator.class.getName();
     String copier =
         context.addMutableState(
             operator,
             "copier",
-            name -> "%s = (%s) %s.get();".formatted(name, operator, copiers),
+            name -> "%s = (%s) %s.get();".formatted(name, operator, supplier),
             false,
             true);
     ExprCode array = child.genCode(context);

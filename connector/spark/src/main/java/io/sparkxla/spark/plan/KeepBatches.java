@@ -5,6 +5,7 @@ import static io.sparkxla.spark.plan.Trees.list;
 import static io.sparkxla.spark.plan.Trees.seq;
 import static io.sparkxla.spark.plan.Trees.up;
 
+import io.sparkxla.spark.columns.ArrayCopier;
 import io.sparkxla.spark.exec.PredictExec;
 import io.sparkxla.spark.parquet.WideScans;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
 import org.apache.spark.sql.execution.FileSourceScanExec;
@@ -56,7 +58,12 @@ final class KeepBatches extends ColumnarRule {
     return (plan instanceof FilterExec
             || plan instanceof ProjectExec
             || plan instanceof BroadcastHashJoinExec)
+        && !plan.expressions().exists(KeepBatches::endsGeneratedCode)
         && plan.children().exists(child -> child.supportsColumnar() || makesRowsOfBatches(child));
+  }
+
+  private static boolean endsGeneratedCode(Expression expression) {
+    return expression.exists(part -> part instanceof CodegenFallback);
   }
 
   private static SparkPlan withBulkArrays(SparkPlan plan) {
@@ -64,9 +71,10 @@ final class KeepBatches extends ColumnarRule {
     return columns.equals(list(plan.output())) ? plan : new ProjectExec(seq(columns), plan);
   }
 
+  /** The column keeps its identity, so that bindings and partitionings above still hold. */
   private static NamedExpression inBulk(Attribute column) {
-    return BulkArray.of(column) instanceof BulkArray array
-        ? alias(array, column.name(), column.exprId())
+    return ArrayCopier.takes(column.dataType())
+        ? alias(new BulkArray(column), column.name(), column.exprId())
         : column;
   }
 

@@ -55,14 +55,20 @@ class BulkArrayTest {
         .selectExpr(Stream.concat(Stream.of("id", features), arrays).toArray(String[]::new));
   }
 
-  /** The source itself, a filter, and a join that repeats some rows and makes others null. */
+  /** Repeats some ids, lacks others, and has arrays of its own. */
+  private Dataset<Row> keys() {
+    return broadcast(
+        spark.range(0, 900, 1, 1).selectExpr("id * id % 700 AS id", "sequence(id, id + 20) AS k"));
+  }
+
   private List<UnaryOperator<Dataset<Row>>> steps() {
-    Dataset<Row> keys = spark.range(0, 900, 1, 1).selectExpr("id * id % 700 AS id");
     return List.of(
         table -> table,
-        table -> table.where("id % 3 != 0"),
-        table -> table.join(broadcast(keys), "id"),
-        table -> keys.join(broadcast(table), new String[] {"id"}, "left"));
+        table ->
+            table
+                .where("id % 3 != 0 AND x IS NOT NULL")
+                .selectExpr("*", "a5 AS again", "CAST(NULL AS array<int>) AS none"),
+        table -> table.join(keys(), new String[] {"id"}, "left"));
   }
 
   @ParameterizedTest
@@ -79,12 +85,19 @@ class BulkArrayTest {
   }
 
   @Test
-  void filterOverBatchesCopiesItsArraysInBulk() {
-    Dataset<Row> kept = Source.PARQUET_DIRECT.of(data(), folder, 100).where("id % 3 != 0");
-    Dataset<Row> scored = kept.selectExpr(PREDICT);
+  void plansCopyInBulkWhereGeneratedCodeReadsBatches() {
+    Dataset<Row> stored = Source.PARQUET_DIRECT.of(data(), folder, 100);
 
-    assertThat(values(scored)).isEqualTo(values(kept.select("x")));
-    assertThat(operator(scored).child().toString()).contains("bulk_array(x#");
+    assertThat(planBelowModel(stored.where("id % 3 != 0"))).contains("bulk_array(x#");
+    assertThat(planBelowModel(stored.join(keys(), "id"))).contains("bulk_array(x#");
+    assertThat(planBelowModel(stored.selectExpr("transform(x, v -> -v) AS x")))
+        .doesNotContain("bulk_array");
+  }
+
+  private static String planBelowModel(Dataset<Row> input) {
+    Dataset<Row> scored = input.selectExpr(PREDICT);
+    assertThat(values(scored)).isEqualTo(values(input.select("x")));
+    return operator(scored).child().toString();
   }
 
   /** Spark groups and joins rows by their bytes, padding included. */
