@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * that one memory copy cannot take comes back as it is.
  */
 public final class ArrayCopier implements UnaryOperator<ArrayData> {
-  /** Spark's own loop is as fast on fewer items. */
+  /** Each copy has a fixed cost, so short arrays are left to Spark's loop. */
   private static final int MIN_LENGTH = 16;
 
   private final NumberType type;
