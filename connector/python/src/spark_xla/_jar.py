@@ -57,9 +57,18 @@ def require_extension(session: SparkSession) -> None:
     """Raises an error that gives the flags to add, if the session lacks ``xla_predict``."""
     if session in _checked_sessions:
         return
-    if not session.catalog.functionExists("xla_predict"):
-        raise _missing_from_server() if is_connect(session) else _missing_from_jvm()
+    if is_connect(session):
+        if not session.catalog.functionExists("xla_predict"):
+            raise _missing_from_server()
+    elif "xla_predict" not in _function_names(session):
+        raise _missing_from_jvm()
     _checked_sessions.add(session)
+
+
+def _function_names(session: SparkSession) -> str:
+    """Asking the catalog would start Spark's SQL parser."""
+    registry = session._jsparkSession.sessionState().functionRegistry()
+    return str(registry.listFunction().mkString(" "))
 
 
 def is_connect(session: SparkSession) -> bool:

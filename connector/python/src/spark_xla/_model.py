@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from spark_xla._jar import require_extension
+from spark_xla._jar import is_connect, require_extension
 from spark_xla._paths import path_for_driver
 
 if TYPE_CHECKING:
@@ -102,7 +102,19 @@ class XlaModel:
             arguments.append(
                 sql.create_map(*(sql.lit(s) for pair in options.items() for s in pair))
             )
-        return sql.call_function(function, *arguments)
+        if is_connect(session):
+            return sql.call_function(function, *arguments)
+        return _call_without_parser(session, function, arguments)
+
+
+def _call_without_parser(
+    session: SparkSession, function: str, arguments: Sequence[Column | str]
+) -> Column:
+    """``call_function`` would start Spark's SQL parser, to read the name."""
+    from pyspark.sql.classic.column import Column, _to_java_column, _to_seq
+
+    columns = getattr(getattr(session._jvm, "org.apache.spark.sql.Column$"), "MODULE$")
+    return Column(columns.fn(function, _to_seq(session.sparkContext, arguments, _to_java_column)))
 
 
 def option_texts(options: Mapping[str, Any]) -> dict[str, str]:

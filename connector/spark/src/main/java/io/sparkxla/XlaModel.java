@@ -9,7 +9,9 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Column$;
 import org.apache.spark.sql.functions;
+import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * An exported model and the options to call it with. Immutable.
@@ -74,7 +76,8 @@ public final class XlaModel implements Serializable {
                   .map(functions::lit)
                   .toArray(Column[]::new)));
     }
-    return functions.call_function(function, all.toArray(Column[]::new));
+    // call_function would start Spark's SQL parser, to read the name.
+    return Column$.MODULE$.fn(function, CollectionConverters.asScala(all).toList());
   }
 
   @Override
