@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -50,6 +51,36 @@ class CacheFolderIT {
     }
     ProcessUse.assertNothingLeaked();
     System.out.println(Files.readString(Path.of("/proc/self/maps")));
+  }
+
+  /**
+   * Analyzes a query, and waits for the plugin before it runs one. Takes a folder for the model.
+   */
+  static final class Analysis {
+    private Analysis() {}
+
+    public static void main(String[] arguments) throws Exception {
+      Chain model = Chain.small(Path.of(arguments[0]), 7);
+      Path plugins = Path.of(System.getenv("XDG_CACHE_HOME"), "spark-xla", "plugin");
+      try (SparkSession spark = OwnJvm.startSpark(1)) {
+        spark.range(1).select(model.predict(functions.expr("array(id, 1)")));
+        for (int tries = 0; !holdsLibrary(plugins); tries++) {
+          assertThat(tries).as("waiting for the plugin").isLessThan(600);
+          Thread.sleep(100);
+        }
+        model.check(spark, 100);
+      }
+    }
+
+    private static boolean holdsLibrary(Path folder) {
+      String[] libraries = folder.toFile().list((parent, name) -> name.endsWith(".so"));
+      return libraries != null && libraries.length == 1;
+    }
+  }
+
+  @Test
+  void emptyIsFilledBeforeAnyTaskRuns() throws Exception {
+    OwnJvm.run(List.of("env", "XDG_CACHE_HOME=" + home), Analysis.class, folder);
   }
 
   @Test

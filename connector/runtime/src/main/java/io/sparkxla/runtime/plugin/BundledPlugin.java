@@ -1,7 +1,5 @@
 package io.sparkxla.runtime.plugin;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -10,6 +8,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.FutureTask;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
 import java.util.zip.ZipInputStream;
@@ -18,30 +17,24 @@ import java.util.zip.ZipInputStream;
 public final class BundledPlugin {
   private static final String RELEASE = "xla_cpu_pjrt-0.0.1";
   private static final String LIBRARY_ENTRY = "xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so";
+  private static final String FOLDER = "plugin";
   private static final int CHUNK_BYTES = 1 << 18;
 
   private BundledPlugin() {}
 
   /**
-   * Returns the plugin's library in the cache. It is unpacked if it is absent, or no longer has the
-   * checksum that it had when it was unpacked.
+   * Returns the plugin's library in the cache. It is unpacked if it is absent, or lacks the
+   * checksum that the wheel gives it.
    *
    * @throws PluginException if this host cannot run the plugin or hold its copy
    */
   public static Path unpack(CacheFolder cache) {
-    String library = RELEASE + "-" + architecture() + ".so";
-    String checksum = library + ".crc32";
+    String library = libraryName();
     PluginException.requireLinux(library);
     try {
-      CacheFolder folder = cache.folder("plugin");
-      return folder.getOrPublish(
-          library,
-          file -> matches(file, file.resolveSibling(checksum)),
-          file -> {
-            extract(file);
-            String expected = PluginLibrary.checksum(file);
-            folder.publish(checksum, record -> Files.writeString(record, expected));
-          });
+      return cache
+          .folder(FOLDER)
+          .getOrPublish(library, BundledPlugin::isIntact, BundledPlugin::extract);
     } catch (UncheckedIOException e) {
       throw new PluginException(
           library,
@@ -51,23 +44,29 @@ public final class BundledPlugin {
     }
   }
 
-  /** Opens one file of the wheel. Reading to its end verifies it. */
-  static ZipInputStream openEntry(String name) throws IOException {
-    ZipInputStream wheel = new ZipInputStream(new BufferedInputStream(openWheel(), CHUNK_BYTES));
-    try {
-      for (ZipEntry entry; (entry = wheel.getNextEntry()) != null; ) {
-        if (entry.getName().equals(name)) {
-          return wheel;
-        }
-      }
-      throw new ZipException("The bundled wheel lacks " + name);
-    } catch (IOException e) {
-      wheel.close();
-      throw e;
+  /**
+   * Starts to unpack an absent plugin on another thread. {@link #unpack} then waits for that, or
+   * tries again and reports what failed.
+   */
+  public static void unpackAhead(CacheFolder cache) {
+    if (!Files.exists(cache.path().resolve(FOLDER).resolve(libraryName()))) {
+      Thread thread = new Thread(new FutureTask<>(() -> unpack(cache)), "spark-xla-unpack");
+      thread.setDaemon(true);
+      thread.start();
     }
   }
 
-  private static InputStream openWheel() {
+  /** Moves to one file of the wheel. Reading to its end verifies it. */
+  static ZipEntry seek(ZipInputStream wheel, String name) throws IOException {
+    for (ZipEntry entry; (entry = wheel.getNextEntry()) != null; ) {
+      if (entry.getName().equals(name)) {
+        return entry;
+      }
+    }
+    throw new ZipException("The bundled wheel lacks " + name);
+  }
+
+  static ZipInputStream openWheel() {
     String wheel = "%s-py3-none-manylinux_2_27_%s.whl".formatted(RELEASE, architecture());
     InputStream stream = BundledPlugin.class.getResourceAsStream(wheel);
     if (stream == null) {
@@ -77,19 +76,26 @@ public final class BundledPlugin {
           "Build the jar on a machine like this one, or set spark.xla.plugin to a plugin's path",
           null);
     }
-    return stream;
+    return new ZipInputStream(new BufferedInputStream(stream, CHUNK_BYTES));
   }
 
   private static void extract(Path file) throws IOException {
-    try (InputStream in = openEntry(LIBRARY_ENTRY);
+    try (ZipInputStream wheel = openWheel();
         OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), CHUNK_BYTES)) {
-      in.transferTo(out);
+      seek(wheel, LIBRARY_ENTRY);
+      wheel.transferTo(out);
     }
   }
 
-  private static boolean matches(Path file, Path checksum) throws IOException {
-    return PrivateFiles.isPrivateFile(checksum)
-        && Files.readString(checksum, ISO_8859_1).equals(PluginLibrary.checksum(file));
+  private static boolean isIntact(Path file) throws IOException {
+    try (ZipInputStream wheel = openWheel()) {
+      String expected = Long.toHexString(seek(wheel, LIBRARY_ENTRY).getCrc());
+      return expected.equals(PluginLibrary.checksum(file));
+    }
+  }
+
+  private static String libraryName() {
+    return RELEASE + "-" + architecture() + ".so";
   }
 
   private static String architecture() {

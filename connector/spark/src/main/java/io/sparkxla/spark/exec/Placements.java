@@ -2,19 +2,24 @@ package io.sparkxla.spark.exec;
 
 import io.sparkxla.runtime.engine.Placement;
 import io.sparkxla.runtime.engine.Settings;
+import io.sparkxla.runtime.plugin.BundledPlugin;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext$;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** Reads from Spark where a model is to run. */
 public final class Placements {
+  private static final AtomicBoolean PREPARED = new AtomicBoolean();
+
   private Placements() {}
 
   /** A session's {@code spark.xla.} settings. Call it on the driver. */
@@ -60,6 +65,16 @@ public final class Placements {
     boolean takesAll = master.startsWith("spark:") || master.startsWith("local-cluster");
     return conf.getInt(
         "spark.executor.cores", takesAll ? Runtime.getRuntime().availableProcessors() : 1);
+  }
+
+  /** In local mode the tasks run in the driver, so their plugin is unpacked while Spark plans. */
+  public static void prepareLocalTasks(SparkSession session, Placement driver) {
+    if (session.sparkContext().isLocal()
+        && driver.settings().launch().plugin() == null
+        && plannedDevice(session.sessionState().conf()).equals("cpu")
+        && !PREPARED.getAndSet(true)) {
+      BundledPlugin.unpackAhead(driver.cacheFolder());
+    }
   }
 
   /** The device that tasks will use, as far as the driver can tell. */

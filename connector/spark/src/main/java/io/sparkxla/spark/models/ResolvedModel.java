@@ -22,7 +22,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 
 /**
- * What analysis learns from a model's path: its identity and its rows. No plugin is involved. Close
+ * What analysis learns from a model's path: its identity and its rows. No plugin is loaded. Close
  * it once the call is bound.
  */
 public final class ResolvedModel implements AutoCloseable {
