@@ -34,7 +34,7 @@ public final class ArrowTensors {
   private final BufferAllocator allocator;
 
   /**
-   * @param allocator accounts for the vectors made here, and holds their validity bits and offsets
+   * @param allocator accounts for the vectors made here, and holds their offsets
    */
   public ArrowTensors(BufferAllocator allocator) {
     this.allocator = allocator;

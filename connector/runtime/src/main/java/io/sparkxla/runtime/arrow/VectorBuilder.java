@@ -1,7 +1,10 @@
 package io.sparkxla.runtime.arrow;
 
+import io.sparkxla.runtime.dlpack.DlTensor;
+import io.sparkxla.runtime.memory.AlignedMemory;
 import io.sparkxla.runtime.memory.Cleanup;
 import io.sparkxla.runtime.memory.Raw;
+import io.sparkxla.stablehlo.ir.ElementType;
 import io.sparkxla.stablehlo.ir.Shape;
 import io.sparkxla.stablehlo.ir.TensorType;
 import java.util.List;
@@ -81,16 +84,21 @@ record VectorBuilder(BufferAllocator allocator, TensorType type, Nesting nesting
     }
   }
 
-  /** Arrow would set these bits itself, but one checked byte at a time. */
+  /**
+   * Arrow would set these bits itself, but one checked byte at a time. They come from the C heap,
+   * because Arrow's first allocation starts Netty's pools.
+   */
   private ArrowBuf allValid(int count) {
     long bytes = (count + Long.SIZE - 1L) / Long.SIZE * Long.BYTES;
-    ArrowBuf validity = allocator.buffer(bytes);
+    DlTensor bits =
+        DlTensor.of(AlignedMemory.INSTANCE.allocate(bytes), TensorType.of(ElementType.U8, bytes));
+    ArrowBuf validity = Cleanup.closeOnFailure(bits, () -> TensorAllocation.wrap(bits, allocator));
     long address = validity.memoryAddress();
     Raw.fill(address, bytes, (byte) -1);
     if (count % Long.SIZE != 0) { // Arrow expects the bits of rows that do not exist to be clear
       Raw.putLong(address + bytes - Long.BYTES, (1L << count) - 1);
     }
-    return validity.capacity(bytes);
+    return validity;
   }
 
   private ArrowBuf offsets(int count, int width) {
