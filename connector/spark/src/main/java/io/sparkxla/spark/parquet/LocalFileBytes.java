@@ -1,5 +1,6 @@
 package io.sparkxla.spark.parquet;
 
+import static io.sparkxla.spark.parquet.SpanChecksums.SPAN;
 import static java.util.Objects.requireNonNull;
 
 import io.sparkxla.runtime.memory.Cleanup;
@@ -11,7 +12,6 @@ import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.Set;
-import java.util.zip.CRC32;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.RawLocalFileSystem;
@@ -29,8 +29,6 @@ final class LocalFileBytes extends FileBytes {
       Set.of(LocalFileSystem.class.getName(), "org.apache.hadoop.hive.ql.io.ProxyLocalFileSystem");
 
   /** A checksum file holds this header, then the CRC-32 of each span of the data. */
-  private static final int SPAN = 512;
-
   private static final ByteBuffer HEADER =
       ByteBuffer.allocate(8).put("crc\0".getBytes(StandardCharsets.US_ASCII)).putInt(SPAN).flip();
 
@@ -38,7 +36,6 @@ final class LocalFileBytes extends FileBytes {
   private final FileSystem.Statistics statistics =
       FileSystem.getStatistics("file", RawLocalFileSystem.class);
 
-  private final CRC32 crc = new CRC32();
   private final Block expected = new Block();
   private @Nullable FileChannel data;
   private @Nullable FileChannel sums;
@@ -100,16 +97,10 @@ final class LocalFileBytes extends FileBytes {
     if (sums == null) {
       return true;
     }
-    int end = range.limit();
-    int length = (end + SPAN - 1) / SPAN * Integer.BYTES;
+    int length = (range.limit() + SPAN - 1) / SPAN * Integer.BYTES;
     ByteBuffer stored = Raw.wrap(expected.reserve(length), length).order(ByteOrder.BIG_ENDIAN);
-    boolean matches = fill(sums, HEADER.limit() + position / SPAN * Integer.BYTES, stored);
-    for (int start = 0; matches && start < end; start += SPAN) {
-      crc.reset();
-      crc.update(range.limit(Math.min(end, start + SPAN)));
-      matches = (int) crc.getValue() == stored.getInt();
-    }
-    return matches;
+    return fill(sums, HEADER.limit() + position / SPAN * Integer.BYTES, stored)
+        && SpanChecksums.match(range, stored);
   }
 
   /** Fills and flips a new buffer. False if the file ends first. */
