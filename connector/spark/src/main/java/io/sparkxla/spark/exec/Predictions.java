@@ -41,7 +41,7 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
   private final TaskModel model;
   private final ResultWriter results;
   private final Metrics.Task metrics;
-  private final UnsafeProjection keep;
+  private final @Nullable UnsafeProjection keep;
   private final int fields;
 
   /** The segments that were started, oldest first. */
@@ -67,11 +67,9 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
   Predictions(
       TaskModel model, Chunks input, int[] arguments, List<Expression> kept, Metrics metrics) {
     ModelCall call = model.call();
-    List<Expression> output = new ArrayList<>(kept);
-    output.add(new Literal(0L, DataTypes.LongType));
     this.input = input;
-    this.fields = output.size();
-    this.keep = UnsafeProjection.create(CollectionConverters.asScala(output).toList());
+    this.fields = kept.size() + 1;
+    this.keep = kept.isEmpty() ? null : withEmptySlot(kept);
     this.packer = new Packer(call.binding(), arguments, call.model().name(), call.tolerant());
     this.copier = RowCopier.of(call.binding(), arguments).orElse(null);
     this.model = model;
@@ -79,6 +77,12 @@ final class Predictions extends AbstractIterator<InternalRow> implements AutoClo
     this.metrics = metrics.forTask();
     this.current = new Segment(keep, fields);
     closeAtTaskEnd(open);
+  }
+
+  private static UnsafeProjection withEmptySlot(List<Expression> kept) {
+    List<Expression> output = new ArrayList<>(kept);
+    output.add(new Literal(0L, DataTypes.LongType));
+    return UnsafeProjection.create(CollectionConverters.asScala(output).toList());
   }
 
   private static void closeAtTaskEnd(AtomicReference<@Nullable Predictions> open) {

@@ -24,10 +24,10 @@ final class Segment implements AutoCloseable {
 
   private static final int MAX_SAVED_BYTES = 16 << 20;
 
-  private final UnsafeProjection keep;
+  private final @Nullable UnsafeProjection keep;
 
   /** Where no column is kept, the row that every result goes into. */
-  private final @Nullable UnsafeRow onlyRow;
+  private final UnsafeRow onlyRow = UnsafeRow.createFromByteArray(2 * Long.BYTES, 1);
 
   private final BitSet skipped = new BitSet();
 
@@ -51,10 +51,12 @@ final class Segment implements AutoCloseable {
   private int scoresRead;
   private int nextSkipped;
 
-  /** Takes the projection to an output row of this many fields, the last one left empty. */
-  Segment(UnsafeProjection keep, int fields) {
+  /**
+   * Takes the projection to an output row of this many fields, the last one left empty, or null if
+   * that is the only one.
+   */
+  Segment(@Nullable UnsafeProjection keep, int fields) {
     this.keep = keep;
-    this.onlyRow = fields > 1 ? null : keep.apply(null);
     this.saved = new RowBuffer(fields);
   }
 
@@ -99,7 +101,7 @@ final class Segment implements AutoCloseable {
         rows.giveBack(row);
         return;
       }
-      if (onlyRow == null) {
+      if (keep != null) {
         saved.add(keep.apply(row));
       }
     }
@@ -117,7 +119,7 @@ final class Segment implements AutoCloseable {
 
   /** Copies what is still needed from the chunk. */
   void detach() {
-    if (chunk != null && onlyRow == null) {
+    if (chunk != null && keep != null) {
       for (int row = from, end = from + size - saved.size(); row < end; row++) {
         saved.add(keep.apply(chunk.row(row)));
       }
@@ -144,7 +146,7 @@ final class Segment implements AutoCloseable {
 
   UnsafeRow next(ResultWriter results) {
     int index = rowsRead++;
-    UnsafeRow row = onlyRow == null ? kept(index) : onlyRow;
+    UnsafeRow row = outputRow(index);
     if (index == nextSkipped) {
       if (failure != null && index == failure.row()) {
         throw failure.error();
@@ -155,7 +157,10 @@ final class Segment implements AutoCloseable {
     return results.withResult(row, requireNonNull(work), scoresRead++);
   }
 
-  private UnsafeRow kept(int index) {
+  private UnsafeRow outputRow(int index) {
+    if (keep == null) {
+      return onlyRow;
+    }
     return index < saved.size()
         ? saved.row(index)
         : keep.apply(requireNonNull(chunk).row(from + index - saved.size()));
