@@ -17,7 +17,7 @@ from suite.process import in_new_process
 from suite.workloads import Workload
 
 SPARK = Path(pyspark.__file__).parent
-REPEATS = 3
+REPEATS = 7
 
 
 def report(chosen: list[Workload]) -> None:
