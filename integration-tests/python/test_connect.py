@@ -81,6 +81,17 @@ class TestConnect(Behaviour):
         with pytest.raises(AnalysisException, match=r"local\.jaxexport"):
             values(table(other), call)
 
+    def test_a_subclass_of_the_session(self, server, spark, dense):
+        class HostedSession(type(spark)):
+            pass
+
+        session = HostedSession(server.url)
+        try:
+            call = XlaModel(dense.whole, session=session).predict("x")
+            assert values(table(session), call) == SCORES
+        finally:
+            session.stop()
+
     def test_clients_share_the_pjrt_client_and_the_weights(self, server, spark, other):
         lookup = functools.partial(lambda rows, ids: rows[ids], np.arange(2**20, dtype=np.float32))
         export(lookup, np.zeros(2, np.int32), "lookup", weights="lookup.safetensors")

@@ -72,7 +72,7 @@ def _function_names(session: SparkSession) -> str:
 
 
 def is_connect(session: SparkSession) -> bool:
-    return type(session).__module__.startswith("pyspark.sql.connect.")
+    return any(kind.__module__.startswith("pyspark.sql.connect.") for kind in type(session).mro())
 
 
 def _missing_from_jvm() -> RuntimeError:
