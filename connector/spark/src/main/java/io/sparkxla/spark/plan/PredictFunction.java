@@ -110,9 +110,9 @@ final class PredictFunction {
     boolean hasOptions = last >= 0 && given.get(last).dataType() instanceof MapType;
     CallOptions options = CallOptions.parse(hasOptions ? options(given.get(last)) : Map.of());
     Placement driver = Placements.current(Placements.settings(SQLConf.get()));
-    Placements.prepareLocalTasks(SparkSession.active(), driver);
     try (ResolvedModel model =
         ResolvedModel.resolve(SparkSession.active(), driver, path, options)) {
+      Placements.prepareLocalTasks(SparkSession.active(), driver);
       Scorer.check(model.rows(), options);
       List<Expression> arguments = hasOptions ? given.subList(0, last) : given;
       List<Expression> copies = ArgumentParts.distinctNodes(arguments);
